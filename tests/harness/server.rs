@@ -1,0 +1,105 @@
+//! A running `feedloom serve`.
+
+use std::io::{Read, Seek};
+use std::ops::Deref;
+use std::process::Stdio;
+
+use tempfile::NamedTempFile;
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::process::{Child, ChildStdout, Command};
+
+use super::{ADMIN_TOKEN, Backend, Client, Store, without_hanging};
+
+/// Dereferences to an anonymous client.
+pub struct Server {
+    client: Client,
+    child: Child,
+    // Kept open, so that printing does not fail in the server.
+    _stdout: Lines<BufReader<ChildStdout>>,
+    log: Log,
+    pub store: Store,
+}
+
+impl Server {
+    /// Serves a new, empty database.
+    pub async fn start(backend: Backend) -> Self {
+        Store::new(backend).await.serve().await
+    }
+
+    /// Runs a command that serves, and waits for the address that it prints.
+    pub async fn spawn(store: &Store, command: &mut Command) -> Self {
+        let log = Log(NamedTempFile::new().unwrap());
+        command.stdout(Stdio::piped()).stderr(log.0.reopen().unwrap());
+        let mut child = command.spawn().unwrap();
+        let mut stdout = BufReader::new(child.stdout.take().unwrap()).lines();
+        let address = without_hanging("the server to listen", async {
+            loop {
+                let line = stdout.next_line().await.unwrap().expect("the server keeps running");
+                if let Some((_, url)) = line.split_once("http://")
+                    && let Some((address, _)) = url.split_once("/graphql")
+                {
+                    break address.to_owned();
+                }
+            }
+        })
+        .await;
+        Self { client: Client::new(address), child, _stdout: stdout, log, store: store.clone() }
+    }
+
+    /// Stops the process as a crash would, with no chance to clean up.
+    pub async fn kill(mut self) -> Store {
+        self.child.kill().await.unwrap();
+        self.store
+    }
+
+    pub async fn kill_and_restart(self) -> Self {
+        self.kill().await.serve().await
+    }
+
+    pub fn log(&mut self) -> String {
+        self.log.read()
+    }
+}
+
+impl Deref for Server {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl Store {
+    pub async fn serve(&self) -> Server {
+        self.serve_with(&[]).await
+    }
+
+    pub async fn serve_with(&self, flags: &[&str]) -> Server {
+        Server::spawn(self, self.serve_command().args(flags)).await
+    }
+
+    pub fn serve_command(&self) -> Command {
+        let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
+        command.env("FEEDLOOM_ADMIN_TOKEN", ADMIN_TOKEN);
+        command
+    }
+}
+
+/// The server's standard error, shown when a test fails.
+struct Log(NamedTempFile);
+
+impl Log {
+    fn read(&mut self) -> String {
+        let mut text = String::new();
+        let read = self.0.rewind().and_then(|()| self.0.read_to_string(&mut text));
+        read.map_or_else(|error| format!("unreadable: {error}"), |_| text)
+    }
+}
+
+impl Drop for Log {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("--- server log ---\n{}", self.read());
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! End-to-end tests. They reach Feedloom only through its binary.
+//!
+//! | Variable | Effect |
+//! |---|---|
+//! | `FEEDLOOM_TEST_POSTGRES` | A superuser URL, for the ignored `::postgres` tests. |
+//! | `FEEDLOOM_CORPUS` | The directory of real data, for the ignored `corpus` tests. |
+//! | `FEEDLOOM_TEST_SEEDS` | How many seeds each property test tries (default 2). |
+
+#[macro_use]
+mod harness;
+mod model;
+
+mod api_errors;
+mod bluesky;
+mod chains;
+mod commands;
+mod corpus;
+mod counts;
+mod durability;
+mod event_order;
+mod feeds;
+mod import;
+mod labels;
+mod limits;
+mod live;
+mod live_recovery;
+mod paging;
+mod posts;
+mod properties;
+mod ranking;
+mod references;
+mod settings;
+mod threads;
+mod transport;
+mod viewers;
+mod visibility;
+mod websocket;
