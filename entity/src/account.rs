@@ -1,0 +1,32 @@
+//! An account, created by the first event that names it.
+
+use sea_orm::entity::prelude::*;
+
+use crate::label::Verdict;
+use crate::{Network, Packed};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "account")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: i64,
+    #[sea_orm(unique)]
+    pub reference: String,
+    pub network: Network,
+    /// The handle without letter case, for looking up what people type.
+    pub name_key: Option<String>,
+    pub display_name: Option<String>,
+    pub bio: Option<String>,
+    pub avatar_url: Option<String>,
+    pub profile_version: Option<i64>,
+    pub inactive: bool,
+    pub status_version: Option<i64>,
+    pub labels: Packed<Vec<Verdict>>,
+    /// When the first of the active labels lapses.
+    pub labels_expire_at: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

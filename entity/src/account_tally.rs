@@ -1,0 +1,17 @@
+//! An account's counters, apart from its text so that a follow rewrites little.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "account_tally")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub account: i64,
+    pub followers: i64,
+    pub following: i64,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

@@ -1,0 +1,51 @@
+//! The append-only log of labels.
+
+use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Network;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "label")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: i64,
+    /// The labeler's network.
+    pub network: Network,
+    pub labeler: String,
+    pub seq: i64,
+    pub subject_kind: SubjectKind,
+    /// The id of a post or an account.
+    pub subject: i64,
+    pub value: String,
+    pub negated: bool,
+    /// Narrows the label to one version of a record.
+    pub cid: Option<String>,
+    pub at: i64,
+    pub expires_at: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, EnumIter, DeriveActiveEnum)]
+#[sea_orm(rs_type = "i16", db_type = "SmallInteger")]
+pub enum SubjectKind {
+    #[default]
+    Account = 0,
+    Post = 1,
+}
+
+/// The deciding log row for one labeler and value, kept on the subject so that reading needs no join.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub labeler: String,
+    pub value: String,
+    /// The highest decides. `None` marks a label that an author put on their own record.
+    pub precedence: Option<(i64, i64)>,
+    /// Neither negated nor lapsed.
+    pub active: bool,
+    pub expires_at: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

@@ -1,0 +1,85 @@
+//! A post's reference and its place in threads and lists.
+//!
+//! The row outlives the post: it is a placeholder before the post arrives and a tombstone after.
+
+use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::label::Verdict;
+use crate::{Network, Packed};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "post")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: i64,
+    #[sea_orm(unique)]
+    pub reference: String,
+    pub network: Network,
+    pub state: State,
+    /// Of the last operation applied.
+    pub version: Option<i64>,
+    /// Of the last deletion. Older votes and reposts belong to the post that was deleted.
+    pub deleted_version: Option<i64>,
+    /// Counts creations, so a post made again under the same reference gets a new one.
+    pub serial: i64,
+    pub author: Option<i64>,
+    pub parent: Option<i64>,
+    /// The parent is one of this post's own descendants, so the post does not hang under it.
+    pub closes_cycle: bool,
+    pub quoted: Option<i64>,
+    pub depth: i64,
+    pub category: Option<String>,
+    pub created_at: i64,
+    pub languages: Packed<Vec<String>>,
+    pub topics: Packed<Topics>,
+    /// The chain has paid the post out, which ends its ranking.
+    pub paid_out: bool,
+    pub labels: Packed<Vec<Verdict>>,
+    /// When the first of the active labels lapses.
+    pub labels_expire_at: Option<i64>,
+    /// Whether counts and subscribers treat the post as visible.
+    pub shown: bool,
+    /// The commit that last made it `shown`, if any has.
+    pub shown_since: Option<i64>,
+    /// Its own and its author's label values, as subscribers last heard them.
+    pub shown_labels: Packed<Vec<String>>,
+    /// Ranking points given to the parent.
+    pub reply_points: i64,
+    /// Ranking points given to the quoted post.
+    pub quote_points: i64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumIter, DeriveActiveEnum)]
+#[sea_orm(rs_type = "i16", db_type = "SmallInteger")]
+pub enum State {
+    #[default]
+    Placeholder = 0,
+    Live = 1,
+    Deleted = 2,
+}
+
+/// Ids of the topics whose lists hold a post.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Topics {
+    /// Listed by time and by each rank: the network, languages, category and tags.
+    pub ranked: Vec<i64>,
+    /// Listed by time only: mentions.
+    pub timed: Vec<i64>,
+}
+
+impl Model {
+    pub fn is_live(&self) -> bool {
+        self.state == State::Live
+    }
+
+    /// The post that this one is counted and listed under.
+    pub fn hangs_under(&self) -> Option<i64> {
+        self.parent.filter(|_| !self.closes_cycle)
+    }
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

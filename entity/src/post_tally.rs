@@ -1,0 +1,29 @@
+//! A post's counters and ranks, apart from its text so that a vote rewrites little.
+
+use sea_orm::entity::prelude::*;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[sea_orm(table_name = "post_tally")]
+pub struct Model {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub post: i64,
+    pub likes: i64,
+    pub reposts: i64,
+    pub replies: i64,
+    pub descendants: i64,
+    /// Engagement, where one like is 10,000.
+    pub points: i64,
+    /// How many voters' rshares are known. With none, `points` ranks the post.
+    pub stakes: i64,
+    pub rshares: i64,
+    /// The rank of the post's entries in hot lists, and the commit that set it.
+    pub hot: i64,
+    pub hot_since: i64,
+    pub trending: i64,
+    pub trending_since: i64,
+}
+
+#[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+pub enum Relation {}
+
+impl ActiveModelBehavior for ActiveModel {}

@@ -1,0 +1,141 @@
+use sea_orm_migration::prelude::*;
+use sea_orm_migration::schema::{
+    big_integer as int, big_integer_null as int_null, blob, boolean, small_integer, text, text_null,
+};
+
+use crate::table::NewTable;
+
+#[derive(DeriveMigrationName)]
+pub struct Migration;
+
+#[async_trait::async_trait]
+impl MigrationTrait for Migration {
+    async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
+        for table in
+            [accounts(), posts(), links(), lists(), labels(), bookkeeping()].into_iter().flatten()
+        {
+            table.create(manager).await?;
+        }
+        Ok(())
+    }
+}
+
+fn accounts() -> Vec<NewTable> {
+    vec![
+        NewTable::new("account", &["id"])
+            .columns(&["id"], int)
+            .columns(&["reference"], text)
+            .columns(&["network"], small_integer)
+            .columns(&["name_key", "display_name", "bio", "avatar_url"], text_null)
+            .columns(&["profile_version", "status_version", "labels_expire_at"], int_null)
+            .columns(&["inactive"], boolean)
+            .columns(&["labels"], blob)
+            .unique(&["reference"])
+            .index_where(&["name_key"], "name_key IS NOT NULL")
+            .index_where(&["labels_expire_at"], "labels_expire_at IS NOT NULL"),
+        NewTable::new("account_tally", &["account"])
+            .columns(&["account", "followers", "following"], int),
+    ]
+}
+
+fn posts() -> Vec<NewTable> {
+    vec![
+        NewTable::new("post", &["id"])
+            .columns(&["id", "serial", "depth", "created_at", "reply_points", "quote_points"], int)
+            .columns(&["version", "deleted_version", "author", "parent", "quoted"], int_null)
+            .columns(&["labels_expire_at", "shown_since"], int_null)
+            .columns(&["network", "state"], small_integer)
+            .columns(&["closes_cycle", "paid_out", "shown"], boolean)
+            .columns(&["reference"], text)
+            .columns(&["category"], text_null)
+            .columns(&["languages", "topics", "labels", "shown_labels"], blob)
+            .unique(&["reference"])
+            .index_where(&["author", "id"], "author IS NOT NULL")
+            .index_where(&["parent"], "parent IS NOT NULL")
+            .index_where(&["quoted"], "quoted IS NOT NULL")
+            .index_where(&["labels_expire_at"], "labels_expire_at IS NOT NULL"),
+        NewTable::new("post_content", &["post"])
+            .columns(&["post"], int)
+            .columns(&["edited_at", "last_patch"], int_null)
+            .columns(&["tags", "media"], blob)
+            .columns(&["title", "extra"], text_null)
+            .columns(&["text"], text),
+        NewTable::new("post_tally", &["post"])
+            .columns(&["post", "likes", "reposts", "replies", "descendants"], int)
+            .columns(&["points", "stakes", "rshares"], int)
+            .columns(&["hot", "hot_since", "trending", "trending_since"], int),
+    ]
+}
+
+fn links() -> Vec<NewTable> {
+    let link = |name| {
+        NewTable::new(name, &["actor", "target", "key"])
+            .columns(&["actor", "target"], int)
+            .columns(&["key"], text)
+            .columns(&["strength", "at", "version", "points"], int)
+            .columns(&["listed", "counted"], boolean)
+            .index(&["target", "at", "actor"])
+            .index_where(&["actor", "key"], "key <> ''")
+    };
+    vec![
+        link("vote"),
+        link("stake"),
+        link("repost"),
+        link("follow").index_where(&["actor", "at", "target"], "listed"),
+        link("mute"),
+        link("block"),
+    ]
+}
+
+fn lists() -> Vec<NewTable> {
+    vec![
+        NewTable::new("topic", &["id"])
+            .columns(&["id"], int)
+            .columns(&["name"], text)
+            .unique(&["name"]),
+        NewTable::new("feed_entry", &["list", "rank", "at", "serial"])
+            .columns(&["list", "rank", "at", "serial", "post", "since"], int),
+        NewTable::new("past_entry", &["era", "list", "rank", "at", "serial", "until"])
+            .columns(&["era", "list", "rank", "at", "serial", "until", "post", "since"], int),
+        NewTable::new("change", &["seq"])
+            .columns(&["seq", "post", "serial"], int)
+            .columns(&["restored"], boolean)
+            .columns(&["before", "after"], blob),
+    ]
+}
+
+fn labels() -> Vec<NewTable> {
+    vec![
+        NewTable::new("label", &["id"])
+            .columns(&["id", "seq", "subject", "at"], int)
+            .columns(&["expires_at"], int_null)
+            .columns(&["network", "subject_kind"], small_integer)
+            .columns(&["negated"], boolean)
+            .columns(&["labeler", "value"], text)
+            .columns(&["cid"], text_null)
+            .unique(&["labeler", "seq", "subject", "subject_kind", "value"])
+            .index(&["subject", "id"])
+            .index(&["labeler", "id"])
+            .index(&["network", "id"]),
+        NewTable::new("label_account", &["account", "label"]).columns(&["account", "label"], int),
+    ]
+}
+
+fn bookkeeping() -> Vec<NewTable> {
+    vec![
+        NewTable::new("head", &["store_id"])
+            .columns(&["store_id", "last_commit", "last_change", "expired_change"], int)
+            .columns(&["era", "era_started_at", "oldest_era"], int)
+            .columns(&["last_account", "last_post", "last_serial", "last_topic", "last_label"], int)
+            .columns(&["served"], boolean)
+            .columns(&["secret"], blob),
+        NewTable::new("commit_log", &["id"]).columns(&["id"], int).columns(&["touched"], blob),
+        NewTable::new("era", &["id"]).columns(&["id", "started_at", "after_change"], int),
+        NewTable::new("settlement", &["account"])
+            .columns(&["account", "stage", "after_at", "after_id"], int),
+        NewTable::new("source", &["name"]).columns(&["name"], text).columns(&["position"], int),
+        NewTable::new("import_run", &["first"])
+            .columns(&["first"], int)
+            .columns(&["digests"], blob),
+    ]
+}

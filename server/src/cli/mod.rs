@@ -1,0 +1,103 @@
+//! The commands of the `feedloom` binary.
+
+mod check;
+mod demo;
+mod import;
+mod serve;
+mod settings;
+mod simulate;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use self::settings::{DatabaseArgs, ServerSettings, Settings};
+
+/// A GraphQL feed server for Hive, Steem, Bluesky and your own app.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve a simulated, continuously active network from a scratch store
+    Demo {
+        #[command(flatten)]
+        server: ServerSettings,
+    },
+    /// Serve the GraphQL API and the playground
+    #[command(after_help = "Set FEEDLOOM_ADMIN_TOKEN to allow `publish`.")]
+    Serve {
+        #[command(flatten)]
+        database: DatabaseArgs,
+        #[command(flatten)]
+        server: ServerSettings,
+    },
+    /// Apply files of events or blocks. It can run beside a server
+    Import(import::Args),
+    /// Print a simulated network's events
+    Simulate(simulate::Args),
+    /// Verify every count and list against the underlying rows
+    Check {
+        #[command(flatten)]
+        database: DatabaseArgs,
+    },
+    /// Print the GraphQL schema
+    Schema,
+}
+
+pub async fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    let filter = EnvFilter::builder()
+        .parse_lossy(std::env::var("FEEDLOOM_LOG").unwrap_or("warn,feedloom=info".into()));
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_ansi(io::stderr().is_terminal())
+        .with_writer(io::stderr)
+        .init();
+    match command.run().await {
+        Ok(code) => code,
+        // Whoever reads our output, such as `head`, has all that they want.
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("feedloom: {}", describe(&error));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Demo { server } => demo::run(&server).await?,
+            Self::Serve { database, server } => {
+                serve::run(&Settings::load(database, server)?).await?
+            }
+            Self::Import(args) => return import::run(args).await,
+            Self::Simulate(args) => simulate::run(&args)?,
+            Self::Check { database } => {
+                return check::run(&Settings::load(database, ServerSettings::default())?).await;
+            }
+            Self::Schema => io::stdout().write_all(crate::graphql::sdl().as_bytes())?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The chain of causes, without those that the one before has already quoted.
+fn describe(error: &anyhow::Error) -> String {
+    let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
+    causes.dedup_by(|cause, earlier| earlier.contains(cause.as_str()));
+    causes.join(": ")
+}

@@ -1,0 +1,97 @@
+//! `feedloom serve`: wiring the parts together, and stopping them in order.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::settings::Settings;
+use crate::feeds::Feeds;
+use crate::graphql::Api;
+use crate::http::{self, AdminToken, Server};
+use crate::index::Writer;
+use crate::store::Store;
+
+/// How long open requests get to finish once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub async fn run(settings: &Settings) -> anyhow::Result<()> {
+    serve(settings, bind(settings).await?, async |_| std::future::pending().await).await
+}
+
+pub async fn bind(settings: &Settings) -> anyhow::Result<TcpListener> {
+    let listen = &settings.listen;
+    TcpListener::bind(listen)
+        .await
+        .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))
+}
+
+/// Serves until a signal comes or something fails. `source` feeds the writer meanwhile.
+pub async fn serve(
+    settings: &Settings,
+    listener: TcpListener,
+    source: impl AsyncFnOnce(Writer) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let cors_origins = http::cors_origins(&settings.cors_origins)?;
+    let store = Arc::new(Store::open(&settings.database_url).await?);
+    let (writer, mut writer_task) = Writer::start(store.clone(), Some(settings.history));
+    // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
+    writer.publish(Vec::new()).await.context("cannot write to the database")?;
+    let feeds = Feeds::new(store, settings.cache_bytes).await?;
+
+    let (stopping, sockets) = (CancellationToken::new(), TaskTracker::new());
+    let server = Server {
+        api: Api::new(feeds.clone(), writer.clone(), settings.limits),
+        admin_token: std::env::var("FEEDLOOM_ADMIN_TOKEN")
+            .ok()
+            .as_deref()
+            .and_then(AdminToken::new),
+        max_request_bytes: settings.max_request_bytes,
+        cors_origins,
+        stopping: stopping.clone(),
+        sockets: sockets.clone(),
+    };
+    let signal = stop_signal()?;
+    let address = listener.local_addr()?;
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let http = axum::serve(listener, server.router())
+        .with_graceful_shutdown(stopping.clone().cancelled_owned());
+    let http = tokio::spawn(http.into_future());
+    println!("GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground");
+
+    let outcome = tokio::select! {
+        () = signal => Ok(()),
+        () = feeds.follow_changes(writer.commits()) => Ok(()),
+        result = source(writer.clone()) => result,
+        stopped = &mut writer_task => return stopped?.context("the writer has stopped"),
+    };
+    stopping.cancel();
+    sockets.close();
+    tokio::time::timeout(GRACE, async { tokio::join!(http, sockets.wait()) }).await.ok();
+    writer.stop();
+    writer_task.await??;
+    outcome
+}
+
+/// Installs the handlers at once, so that no signal is missed once the URLs are out.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

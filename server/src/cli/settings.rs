@@ -1,0 +1,119 @@
+//! Settings. Each has one name as a flag, a variable and a TOML key, and they win in that order.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use clap::Args;
+use humantime_serde::re::humantime::parse_duration;
+use serde::Deserialize;
+
+use crate::graphql::Limits;
+use crate::index::History;
+
+#[derive(Args)]
+pub struct DatabaseArgs {
+    /// sqlite://FILE or postgres://…; DATABASE_URL works too [default: sqlite://feedloom.db]
+    #[arg(long, value_name = "URL", env = "FEEDLOOM_DATABASE_URL", hide_env_values = true)]
+    database_url: Option<String>,
+    /// A TOML file of settings
+    #[arg(long, value_name = "FILE", env = "FEEDLOOM_CONFIG")]
+    config: Option<PathBuf>,
+}
+
+#[derive(Default, Args, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerSettings {
+    /// The address to listen on [default: 127.0.0.1:8000]
+    #[arg(long, value_name = "ADDR", env = "FEEDLOOM_LISTEN")]
+    listen: Option<String>,
+    /// The origins whose pages may call the API, separated by commas [default: any]
+    #[arg(long, value_name = "ORIGINS", env = "FEEDLOOM_CORS_ORIGINS", value_delimiter = ',')]
+    cors_origins: Option<Vec<String>>,
+    /// The largest request body or WebSocket message [default: 4194304]
+    #[arg(long, value_name = "BYTES", env = "FEEDLOOM_MAX_REQUEST_BYTES")]
+    max_request_bytes: Option<usize>,
+    /// How deep a query may nest fields [default: 32]
+    #[arg(long, value_name = "N", env = "FEEDLOOM_MAX_DEPTH")]
+    max_depth: Option<usize>,
+    /// How many fields a query could return [default: 100000]
+    #[arg(long, value_name = "N", env = "FEEDLOOM_MAX_COST")]
+    max_cost: Option<u64>,
+    /// How long the cursors of ranked lists work [default: 1h]
+    #[arg(long, value_name = "DURATION", env = "FEEDLOOM_WALK_HISTORY", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    walk_history: Option<Duration>,
+    /// How far back a subscription can resume [default: 24h]
+    #[arg(long, value_name = "DURATION", env = "FEEDLOOM_LIVE_HISTORY", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    live_history: Option<Duration>,
+    /// Memory for cached posts, accounts and follows [default: 192]
+    #[arg(long, value_name = "MB", env = "FEEDLOOM_CACHE_MEGABYTES")]
+    cache_megabytes: Option<u32>,
+    /// As a flag it belongs to [`DatabaseArgs`], which `demo` lacks.
+    #[arg(skip)]
+    database_url: Option<String>,
+}
+
+/// With every default filled in.
+pub struct Settings {
+    pub database_url: String,
+    pub listen: String,
+    pub cors_origins: Vec<String>,
+    pub max_request_bytes: usize,
+    pub limits: Limits,
+    pub history: History,
+    pub cache_bytes: u64,
+}
+
+impl Settings {
+    pub fn load(database: DatabaseArgs, given: ServerSettings) -> anyhow::Result<Self> {
+        let file = database.config.as_deref().map(read).transpose()?.unwrap_or_default();
+        let urls =
+            [database.database_url, std::env::var("DATABASE_URL").ok(), file.database_url.clone()];
+        let url = urls.into_iter().flatten().find(|url| !url.is_empty());
+        Ok(Self::new(url.unwrap_or_else(|| "sqlite://feedloom.db".into()), &given, &file))
+    }
+
+    pub fn new(database_url: String, given: &ServerSettings, file: &ServerSettings) -> Self {
+        Self {
+            database_url,
+            listen: given
+                .listen
+                .clone()
+                .or(file.listen.clone())
+                .unwrap_or_else(|| "127.0.0.1:8000".into()),
+            cors_origins: given
+                .cors_origins
+                .clone()
+                .or(file.cors_origins.clone())
+                .unwrap_or_default(),
+            max_request_bytes: given
+                .max_request_bytes
+                .or(file.max_request_bytes)
+                .unwrap_or(4 << 20),
+            limits: Limits {
+                depth: given.max_depth.or(file.max_depth).unwrap_or(32),
+                cost: given.max_cost.or(file.max_cost).unwrap_or(100_000),
+            },
+            history: History {
+                walks: given.walk_history.or(file.walk_history).unwrap_or(Duration::from_hours(1)),
+                live: given.live_history.or(file.live_history).unwrap_or(Duration::from_hours(24)),
+            },
+            cache_bytes: u64::from(given.cache_megabytes.or(file.cache_megabytes).unwrap_or(192))
+                << 20,
+        }
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<ServerSettings> {
+    let read = || {
+        std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?))
+    };
+    let text = read().with_context(|| format!("cannot read {}", path.display()))?;
+    // The parser's own report quotes the line, which may hold a password.
+    toml::from_str(&text).map_err(|error| {
+        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+        anyhow!("{}:{line}: {}", path.display(), error.message())
+    })
+}

@@ -1,0 +1,204 @@
+//! The network-neutral events that sources produce and the index applies.
+
+use feedloom_entity::label::SubjectKind;
+use feedloom_entity::link::Link;
+use feedloom_entity::{Network, post_content::Media};
+
+use crate::time::Micros;
+
+/// The strength of a like, a follow or a 100% vote.
+pub const FULL_STRENGTH: i64 = 10_000;
+
+/// Why a record was left out. It is a literal, so that rejections can be counted by it.
+pub type Reason = &'static str;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub network: Network,
+    /// When it happened by its own account, and never later than when it was received.
+    pub at: Micros,
+    /// Orders the events about one thing. Each network has its own scale.
+    pub version: i64,
+    pub action: Action,
+}
+
+/// Accounts and posts are named by reference.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// A new post, an edit or an undelete, depending on what the reference holds now.
+    Post(Box<Draft>),
+    Delete {
+        post: String,
+    },
+    /// The chain ignored a delete, which must then stay without effect if it is seen on its own.
+    Keep {
+        post: String,
+    },
+    PayOut {
+        post: String,
+    },
+    Link(LinkAction),
+    Profile {
+        account: String,
+        profile: Box<Profile>,
+    },
+    Status {
+        account: String,
+        active: bool,
+    },
+    Label(Box<Label>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Draft {
+    pub reference: String,
+    pub author: String,
+    pub parent: Option<String>,
+    pub quoted: Option<String>,
+    pub title: Option<String>,
+    /// On a chain, an edit may carry a patch here.
+    pub text: String,
+    pub category: Option<String>,
+    pub tags: Vec<String>,
+    pub languages: Vec<String>,
+    pub mentions: Vec<String>,
+    pub media: Vec<Media>,
+    pub self_labels: Vec<String>,
+    /// JSON text.
+    pub extra: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinkAction {
+    pub kind: LinkKind,
+    pub actor: String,
+    /// Absent where a deletion carries only the record's key.
+    pub target: Option<String>,
+    /// See [`Link::key`].
+    pub key: String,
+    /// Zero withdraws.
+    pub strength: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum LinkKind {
+    Vote,
+    Stake,
+    Repost,
+    Follow,
+    Mute,
+    Block,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profile {
+    pub display_name: Option<String>,
+    pub bio: Option<String>,
+    pub avatar_url: Option<String>,
+    pub self_labels: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Label {
+    pub labeler: String,
+    pub seq: i64,
+    /// For one labeler, subject and value, the highest decides.
+    pub precedence: (i64, i64),
+    pub subject_kind: SubjectKind,
+    pub subject: String,
+    pub value: String,
+    pub negated: bool,
+    pub cid: Option<String>,
+    pub expires_at: Option<Micros>,
+}
+
+impl LinkKind {
+    pub const ALL: [Self; 6] =
+        [Self::Vote, Self::Stake, Self::Repost, Self::Follow, Self::Mute, Self::Block];
+
+    pub fn targets_post(self) -> bool {
+        matches!(self, Self::Vote | Self::Stake | Self::Repost)
+    }
+
+    /// Whether `link` is in force. Zero rshares are a fact about a vote, not a withdrawal.
+    pub fn holds(self, link: &Link) -> bool {
+        link.strength != 0 || self == Self::Stake
+    }
+}
+
+impl Action {
+    /// A link on a network that keeps one per pair.
+    pub fn link(kind: LinkKind, actor: String, target: String, strength: i64) -> Self {
+        Self::Link(LinkAction { kind, actor, target: Some(target), key: String::new(), strength })
+    }
+}
+
+impl Event {
+    /// Whether this event may overwrite what an event of version `stored` wrote.
+    ///
+    /// On a tie the later arrival wins, except on a chain: there a version names one operation.
+    pub fn supersedes(&self, stored: Option<i64>) -> bool {
+        stored.is_none_or(|stored| {
+            self.version > stored || (self.version == stored && !self.network.is_chain())
+        })
+    }
+
+    /// Visits the references that the event names.
+    pub fn for_each_reference<'a>(&'a self, mut visit: impl FnMut(SubjectKind, &'a str)) {
+        use SubjectKind::{Account, Post};
+        match &self.action {
+            Action::Post(draft) => {
+                visit(Account, &draft.author);
+                [&draft.parent, &draft.quoted]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|post| visit(Post, post));
+                visit(Post, &draft.reference);
+                // A public network's accounts exist before we meet them. An app's arrive by its own events.
+                if self.network != Network::App {
+                    draft.mentions.iter().for_each(|account| visit(Account, account));
+                }
+            }
+            Action::Delete { post } | Action::Keep { post } | Action::PayOut { post } => {
+                visit(Post, post)
+            }
+            Action::Link(link) => {
+                visit(Account, &link.actor);
+                if let Some(target) = &link.target {
+                    visit(if link.kind.targets_post() { Post } else { Account }, target);
+                }
+            }
+            Action::Profile { account, .. } | Action::Status { account, .. } => {
+                visit(Account, account)
+            }
+            Action::Label(label) => visit(label.subject_kind, &label.subject),
+        }
+    }
+}
+
+/// The place of an operation in a chain, as a version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChainPosition {
+    pub block: u32,
+    /// `u16::MAX` for the block's own operations, which follow its transactions.
+    pub transaction: u16,
+    pub operation: u16,
+}
+
+impl ChainPosition {
+    const OPERATION_BITS: u32 = 15;
+
+    pub fn version(self) -> i64 {
+        let transaction = i64::from(self.block) << u16::BITS | i64::from(self.transaction);
+        transaction << Self::OPERATION_BITS
+            | i64::from(self.operation).min((1 << Self::OPERATION_BITS) - 1)
+    }
+
+    pub fn block_of(version: i64) -> i64 {
+        version >> (u16::BITS + Self::OPERATION_BITS)
+    }
+
+    pub fn same_transaction(version: i64, other: i64) -> bool {
+        version >> Self::OPERATION_BITS == other >> Self::OPERATION_BITS
+    }
+}

@@ -1,0 +1,307 @@
+//! Lists of posts: which stored lists each feed reads, and which of their posts it keeps.
+
+use std::sync::Arc;
+
+use feedloom_entity::Network;
+
+use super::cursor::{ListIdentity, Walk};
+use super::pager::List;
+use super::records::Follows;
+use super::scan::{Candidate, Window};
+use super::{AccountRecord, Page, Paging, Result, View, VisiblePost};
+use crate::lists::{ListKind, Topic, is_own_blog_post, primary_language};
+use crate::text::{tag_name, without_nul};
+use crate::visibility::{DEFAULT_HIDDEN_LABELS, is_private};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    New,
+    Hot,
+    Trending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AuthorFeed {
+    Blog,
+    Posts,
+    Replies,
+}
+
+/// A feed, by the names that people type.
+#[derive(Clone, Debug)]
+pub enum Selector {
+    Everything(Sort),
+    Category(String, Sort),
+    Tag(String, Sort),
+    Following(String),
+    Mentions(String),
+    Author(String),
+    /// Replies at any depth. No stored list holds them, so it can only be subscribed to.
+    Thread(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub network: Option<Network>,
+    pub language: Option<String>,
+    /// `None` hides the default ones.
+    pub hide_labels: Option<Vec<String>>,
+}
+
+impl Filter {
+    pub(super) fn passes<'a>(
+        &self,
+        network: Network,
+        languages: &[String],
+        mut labels: impl Iterator<Item = &'a String>,
+    ) -> bool {
+        let is_hidden = |label: &String| match &self.hide_labels {
+            Some(hidden) => hidden.contains(label),
+            None => DEFAULT_HIDDEN_LABELS.contains(&label.as_str()),
+        };
+        let is_in = |wanted: &String| {
+            languages.iter().any(|language| primary_language(language) == primary_language(wanted))
+        };
+        self.network.is_none_or(|wanted| wanted == network)
+            && self.language.as_ref().is_none_or(is_in)
+            && !labels.any(is_hidden)
+    }
+}
+
+#[derive(Clone)]
+pub struct FeedItem {
+    pub post: VisiblePost,
+    pub reposted_by: Option<Arc<AccountRecord>>,
+}
+
+/// A feed whose names have been looked up.
+pub struct Feed {
+    pub(super) view: View,
+    pub(super) source: Source,
+    pub(super) filter: Filter,
+    identity: Option<ListIdentity>,
+}
+
+pub(super) enum Source {
+    /// Stored lists of one kind, merged.
+    Lists(ListKind, Vec<i64>),
+    Author(ListKind, Arc<AccountRecord>),
+    Following(Arc<Follows>),
+    Thread(i64),
+}
+
+impl View {
+    pub async fn feed(&self, selector: &Selector, filter: Filter) -> Result<Feed> {
+        let nothing = |filter| Feed {
+            view: self.clone(),
+            source: Source::Lists(ListKind::TopicNew, Vec::new()),
+            filter,
+            identity: None,
+        };
+        match selector {
+            Selector::Everything(sort) => {
+                let language = filter.language.clone();
+                let networks = Network::ALL
+                    .into_iter()
+                    .filter(|it| filter.network.is_none_or(|wanted| wanted == *it));
+                let topic = |network| {
+                    language
+                        .as_deref()
+                        .map_or(Topic::Network(network), |it| Topic::Language(network, it))
+                };
+                self.topic_feed(
+                    "everything",
+                    &networks.map(topic).collect::<Vec<_>>(),
+                    *sort,
+                    filter,
+                )
+                .await
+            }
+            Selector::Category(name, sort) | Selector::Tag(name, sort) => {
+                let name = tag_name(&without_nul(name.clone())).unwrap_or_default();
+                let topic = if matches!(selector, Selector::Tag(..)) {
+                    Topic::Tag(&name)
+                } else {
+                    Topic::Category(&name)
+                };
+                self.topic_feed(&topic.name(), &[topic], *sort, filter).await
+            }
+            Selector::Mentions(typed) => {
+                let Some(account) = self.find_account(typed).await? else {
+                    return Ok(nothing(filter));
+                };
+                let topic = Topic::Mention(&account.row.reference);
+                self.on_behalf_of(&account)
+                    .await?
+                    .topic_feed(&topic.name(), &[topic], Sort::New, filter)
+                    .await
+            }
+            Selector::Following(typed) => {
+                let Some(account) = self.find_account(typed).await? else {
+                    return Ok(nothing(filter));
+                };
+                let source = Source::Following(self.feeds().record(account.row.id).await?);
+                let identity = Some(ListIdentity::of("following", "", account.row.id));
+                Ok(Feed { view: self.on_behalf_of(&account).await?, source, filter, identity })
+            }
+            Selector::Author(typed) => Ok(match self.find_account(typed).await? {
+                Some(account) => self.author_feed(account, AuthorFeed::Blog, filter),
+                None => nothing(filter),
+            }),
+            Selector::Thread(typed) => Ok(match self.find_thread(typed).await? {
+                Some(root) => Feed { source: Source::Thread(root), ..nothing(filter) },
+                None => nothing(filter),
+            }),
+        }
+    }
+
+    pub fn author_feed(
+        &self,
+        account: Arc<AccountRecord>,
+        kind: AuthorFeed,
+        filter: Filter,
+    ) -> Feed {
+        let kind = match kind {
+            AuthorFeed::Blog => ListKind::Blog,
+            AuthorFeed::Posts => ListKind::Posts,
+            AuthorFeed::Replies => ListKind::Replies,
+        };
+        let identity = self
+            .can_see_acts_of(&account)
+            .then(|| ListIdentity::of("list", "", kind.of(account.row.id)));
+        Feed { view: self.nested(), source: Source::Author(kind, account), filter, identity }
+    }
+
+    pub fn replies(&self, post: &VisiblePost, filter: Filter) -> Feed {
+        let list = ListKind::Children.of(post.record.row.id);
+        let identity = Some(ListIdentity::of("list", "", list));
+        Feed {
+            view: self.nested(),
+            source: Source::Lists(ListKind::Children, vec![list]),
+            filter,
+            identity,
+        }
+    }
+
+    async fn topic_feed(
+        &self,
+        name: &str,
+        topics: &[Topic<'_>],
+        sort: Sort,
+        filter: Filter,
+    ) -> Result<Feed> {
+        let kind = match sort {
+            Sort::New => ListKind::TopicNew,
+            Sort::Hot => ListKind::TopicHot,
+            Sort::Trending => ListKind::TopicTrending,
+        };
+        let lists = self.topic_ids(topics).await?.into_iter().map(|topic| kind.of(topic)).collect();
+        let identity = Some(ListIdentity::of("topic", name, kind as i64));
+        Ok(Feed { view: self.clone(), source: Source::Lists(kind, lists), filter, identity })
+    }
+
+    /// A public account's own feeds apply its mutes and blocks, unless someone else is the viewer.
+    async fn on_behalf_of(&self, account: &Arc<AccountRecord>) -> Result<Self> {
+        if self.has_viewer() || is_private(account.row.network) {
+            return Ok(self.clone());
+        }
+        self.seen_by(account.clone(), false).await
+    }
+}
+
+impl Feed {
+    pub async fn page(&self, paging: &Paging) -> Result<Page<FeedItem>> {
+        self.view.page(self, paging).await
+    }
+
+    /// For each of these posts, its item if this feed would show it now, given that a list that the
+    /// feed reads holds it. The item comes with the time of its entry, where the feed decides that.
+    pub(super) async fn items(&self, ids: &[i64]) -> Result<Vec<Option<(FeedItem, Option<i64>)>>> {
+        let posts = self
+            .view
+            .posts(ids)
+            .await?
+            .into_iter()
+            .map(|post| post.ok().filter(|post| self.keeps(post)));
+        let item = |post: VisiblePost| {
+            let reposted_by = match &self.source {
+                Source::Author(ListKind::Blog, owner)
+                    if !is_own_blog_post(&post.record.row, owner.row.id) =>
+                {
+                    Some(owner.clone())
+                }
+                _ => None,
+            };
+            (FeedItem { post, reposted_by }, None)
+        };
+        match &self.source {
+            Source::Following(follows) => {
+                self.view.earliest_entries(follows, posts.collect()).await
+            }
+            _ => Ok(posts.map(|post| post.map(item)).collect()),
+        }
+    }
+
+    fn keeps(&self, post: &VisiblePost) -> bool {
+        let row = &post.record.row;
+        self.filter.passes(row.network, &row.languages, post.labels().map(|label| &label.value))
+            && !self.mutes(post.author.row.id)
+    }
+
+    /// Whoever opens a muted account's own page wants to see it.
+    pub(super) fn mutes(&self, author: i64) -> bool {
+        self.view.audience().mutes(author)
+            && !matches!(&self.source, Source::Author(_, owner) if owner.row.id == author)
+    }
+
+    pub(super) fn is_missing(&self) -> bool {
+        self.identity.is_none() && !matches!(self.source, Source::Thread(_))
+    }
+}
+
+impl List for Feed {
+    type Item = FeedItem;
+
+    fn identity(&self) -> Option<ListIdentity> {
+        self.identity
+    }
+
+    fn is_ranked(&self) -> bool {
+        matches!(self.source, Source::Lists(kind, _) if kind.is_ranked())
+    }
+
+    async fn candidates(
+        &self,
+        window: Window,
+        limit: usize,
+        as_of: Walk,
+    ) -> Result<Vec<Candidate>> {
+        match &self.source {
+            Source::Lists(kind, lists) if kind.is_ranked() => {
+                self.view.ranked_entries(lists, window, limit, as_of).await
+            }
+            Source::Lists(_, lists) => self.view.entries(lists, window, limit, as_of).await,
+            Source::Author(kind, owner) => {
+                self.view.entries(&[kind.of(owner.row.id)], window, limit, as_of).await
+            }
+            Source::Following(follows) => self.view.followed_entries(follows, window, limit).await,
+            Source::Thread(_) => Ok(Vec::new()),
+        }
+    }
+
+    async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<FeedItem>>> {
+        let items = self.items(&Candidate::ids(candidates)).await?;
+        let belongs = |candidate: &Candidate, item: &FeedItem, at: Option<i64>| {
+            let row = &item.post.record.row;
+            // A post restored after this page's commit is the live stream's to announce.
+            let came_later = row.shown && row.shown_since > Some(self.view.head().commit);
+            row.serial == candidate.position.serial
+                && !came_later
+                && at.is_none_or(|at| at == candidate.position.at)
+        };
+        let admit = |(candidate, found): (&Candidate, Option<(FeedItem, _)>)| {
+            found.filter(|(item, at)| belongs(candidate, item, *at)).map(|(item, _)| item)
+        };
+        Ok(candidates.iter().zip(items).map(admit).collect())
+    }
+}

@@ -1,0 +1,80 @@
+//! The read side: pages, look-ups and live streams. It knows no GraphQL.
+//!
+//! A list gives ids in order ([`scan`]), caches turn them into records ([`cache`]), and the
+//! visibility rule decides which of them a page keeps ([`pager`]).
+
+mod account_lists;
+mod cache;
+mod change_log;
+mod cursor;
+mod error;
+mod feed;
+mod following;
+mod label_log;
+mod live;
+mod loaders;
+mod lookup;
+mod pager;
+mod records;
+mod scan;
+mod view;
+
+use std::sync::Arc;
+
+pub use account_lists::AccountList;
+pub use cursor::LiveCursor;
+pub use error::{Error, Result};
+pub use feed::{AuthorFeed, Feed, FeedItem, Filter, Selector, Sort};
+pub use label_log::{LabelQuery, LoggedLabel};
+pub use live::{LiveEvent, LiveUpdate};
+pub use pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
+pub use records::{AccountRecord, PostRecord};
+pub use view::{Asker, Unavailable, View, VisiblePost};
+
+use crate::sql;
+use crate::store::{self, Store, tables};
+
+/// What all requests share.
+pub struct Feeds {
+    store: Arc<Store>,
+    caches: cache::Caches,
+    signer: cursor::Signer,
+    change_log: change_log::ChangeLog,
+}
+
+/// Where the store stood at some commit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Head {
+    commit: i64,
+    last_change: i64,
+    expired_change: i64,
+    era: i64,
+    oldest_era: i64,
+    last_topic: i64,
+}
+
+impl Feeds {
+    pub async fn new(store: Arc<Store>, cache_bytes: u64) -> store::Result<Arc<Self>> {
+        let signer = cursor::Signer::new(&tables::head(store.reader()).await?)?;
+        let head = read_head(&store).await?;
+        let caches = cache::Caches::new(cache_bytes, head.commit);
+        Ok(Arc::new(Self { store, caches, signer, change_log: change_log::ChangeLog::new(head) }))
+    }
+
+    /// The latest commit of any process, with the caches caught up to it.
+    async fn head(&self) -> store::Result<Head> {
+        let head = read_head(&self.store).await?;
+        self.caches.catch_up(self.store.reader(), head.commit).await?;
+        Ok(head)
+    }
+}
+
+async fn read_head(store: &Store) -> store::Result<Head> {
+    let sql = sql!(
+        "SELECT last_commit, last_change, expired_change, era, oldest_era, last_topic FROM head"
+    );
+    let row = store.reader().integers(sql, Vec::new()).await?.pop();
+    let [commit, last_change, expired_change, era, oldest_era, last_topic] =
+        row.ok_or_else(|| store::Error::corrupt("the head row is missing"))?;
+    Ok(Head { commit, last_change, expired_change, era, oldest_era, last_topic })
+}

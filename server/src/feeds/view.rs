@@ -1,0 +1,239 @@
+//! The store as one asker sees it at one commit.
+
+use std::sync::{Arc, OnceLock};
+
+use feedloom_entity::label::Verdict;
+
+use super::cache::Record;
+use super::cursor::{Cursor, LiveCursor, Walk};
+use super::loaders::{Loaders, RecordLoader};
+use super::records::{AccountRecord, PostRecord};
+use super::scan::{Candidate, Probe};
+use super::{Error, Feeds, Head, Result};
+use crate::reference::TypedAccount;
+use crate::visibility::{self, Absence, Audience, Shunned};
+
+/// What a request says about who sent it.
+#[derive(Clone, Debug, Default)]
+pub struct Asker {
+    /// It carried the admin token.
+    pub is_admin: bool,
+    /// The account to read as, as typed.
+    pub viewer: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct View {
+    shared: Arc<Shared>,
+    /// Below a list, every item may ask for a list of its own, so those reads wait for each other.
+    is_nested: bool,
+}
+
+struct Shared {
+    feeds: Arc<Feeds>,
+    head: Head,
+    is_admin: bool,
+    viewer: Option<Viewer>,
+    loaders: OnceLock<Box<Loaders>>,
+}
+
+struct Viewer {
+    account: Arc<AccountRecord>,
+    is_verified: bool,
+    shunned: Arc<Shunned>,
+}
+
+/// A post that has passed the visibility rule. Only [`View::posts`] makes one.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct VisiblePost {
+    pub record: Arc<PostRecord>,
+    pub author: Arc<AccountRecord>,
+}
+
+impl VisiblePost {
+    pub fn labels(&self) -> impl Iterator<Item = &Verdict> {
+        visibility::post_labels(&self.record.row, &self.author.row)
+    }
+}
+
+/// All that may be known of a post that has not.
+pub struct Unavailable {
+    record: Arc<PostRecord>,
+    pub reason: Absence,
+}
+
+impl Unavailable {
+    pub fn reference(&self) -> &str {
+        &self.record.row.reference
+    }
+}
+
+impl Feeds {
+    /// The store as it stands now.
+    pub async fn view(self: &Arc<Self>, asker: &Asker) -> Result<View> {
+        self.view_at(self.head().await?, asker).await
+    }
+
+    pub(super) async fn view_at(self: &Arc<Self>, head: Head, asker: &Asker) -> Result<View> {
+        let view = View::new(self, head, asker.is_admin, None);
+        let Some(typed) = &asker.viewer else {
+            return Ok(view);
+        };
+        let account = view.find_any_account(typed).await?;
+        let network = account
+            .as_ref()
+            .map(|account| account.row.network)
+            .or(TypedAccount::parse(typed).network);
+        if !asker.is_admin && network.is_some_and(visibility::is_private) {
+            return Err(Error::Unauthenticated(
+                "an app's account can be the viewer only together with the admin token",
+            ));
+        }
+        match account {
+            Some(account) => view.seen_by(account, asker.is_admin).await,
+            None => Ok(view),
+        }
+    }
+}
+
+impl View {
+    fn new(feeds: &Arc<Feeds>, head: Head, is_admin: bool, viewer: Option<Viewer>) -> Self {
+        let shared =
+            Shared { feeds: feeds.clone(), head, is_admin, viewer, loaders: OnceLock::new() };
+        Self { shared: Arc::new(shared), is_nested: false }
+    }
+
+    pub(super) async fn seen_by(
+        &self,
+        account: Arc<AccountRecord>,
+        is_verified: bool,
+    ) -> Result<Self> {
+        let viewer =
+            Viewer { shunned: self.feeds().record(account.row.id).await?, account, is_verified };
+        Ok(Self::new(self.feeds(), self.head(), self.is_admin(), Some(viewer)))
+    }
+
+    pub(super) fn nested(&self) -> Self {
+        Self { is_nested: true, ..self.clone() }
+    }
+
+    pub(super) fn feeds(&self) -> &Arc<Feeds> {
+        &self.shared.feeds
+    }
+
+    pub(super) fn head(&self) -> Head {
+        self.shared.head
+    }
+
+    pub(super) fn as_of(&self) -> Walk {
+        Walk { commit: self.shared.head.commit, era: self.shared.head.era }
+    }
+
+    pub(super) fn is_admin(&self) -> bool {
+        self.shared.is_admin
+    }
+
+    pub(super) fn has_viewer(&self) -> bool {
+        self.shared.viewer.is_some()
+    }
+
+    pub(super) fn audience(&self) -> Audience<'_> {
+        let viewer = self.shared.viewer.as_ref();
+        Audience {
+            verified: viewer.is_some_and(|it| it.is_verified),
+            shunned: viewer.map(|it| &*it.shunned),
+        }
+    }
+
+    pub(super) fn can_look_up(&self, account: &AccountRecord) -> bool {
+        self.audience().account_absence(&account.row).is_none()
+    }
+
+    pub(super) fn can_see_acts_of(&self, account: &AccountRecord) -> bool {
+        self.audience().actor_absence(&account.row).is_none()
+    }
+
+    pub fn viewer(&self) -> Option<Arc<AccountRecord>> {
+        self.shared
+            .viewer
+            .as_ref()
+            .map(|viewer| viewer.account.clone())
+            .filter(|account| self.can_look_up(account))
+    }
+
+    pub fn encode_live(&self, cursor: LiveCursor) -> String {
+        self.feeds().signer.encode(&Cursor::Live(cursor))
+    }
+
+    /// The posts with these ids, each as the visibility rule allows.
+    pub(super) async fn posts(&self, ids: &[i64]) -> Result<Vec<Result<VisiblePost, Unavailable>>> {
+        let records = self.post_records(ids).await?;
+        let authors: Vec<_> = records.iter().filter_map(|record| record.row.author).collect();
+        let mut authors = self.account_records(&authors).await?.into_iter();
+        let audience = self.audience();
+        let judge = |record: Arc<PostRecord>| {
+            let author = record.row.author.and_then(|_| authors.next());
+            match (
+                audience.post_absence(&record.row, author.as_ref().map(|author| &author.row)),
+                author,
+            ) {
+                (None, Some(author)) => Ok(VisiblePost { record, author }),
+                (reason, _) => {
+                    Err(Unavailable { record, reason: reason.unwrap_or(Absence::NotIndexed) })
+                }
+            }
+        };
+        Ok(records.into_iter().map(judge).collect())
+    }
+
+    pub async fn post(&self, id: i64) -> Result<Result<VisiblePost, Unavailable>> {
+        Ok(self.posts(&[id]).await?.swap_remove(0))
+    }
+
+    pub async fn account(&self, id: i64) -> Result<Option<Arc<AccountRecord>>> {
+        Ok(self.account_records(&[id]).await?.pop().filter(|account| self.can_look_up(account)))
+    }
+
+    pub(super) async fn post_records(&self, ids: &[i64]) -> Result<Vec<Arc<PostRecord>>> {
+        self.batched(ids, |loaders| &loaders.posts).await
+    }
+
+    pub(super) async fn account_records(&self, ids: &[i64]) -> Result<Vec<Arc<AccountRecord>>> {
+        self.batched(ids, |loaders| &loaders.accounts).await
+    }
+
+    async fn batched<T: Record>(
+        &self,
+        ids: &[i64],
+        loader: fn(&Loaders) -> &RecordLoader<T>,
+    ) -> Result<Vec<Arc<T>>> {
+        let load = async |missing| {
+            let loaded = loader(self.loaders()).load_many(missing).await;
+            loaded.into_iter().map(|(id, record)| Ok((id, record?))).collect()
+        };
+        self.feeds().records_through(ids, load).await
+    }
+
+    /// Runs probes of one scan. The candidates come in no particular order.
+    pub(super) async fn probe(&self, probes: Vec<Probe>) -> Result<Vec<Candidate>> {
+        if !self.is_nested {
+            return Ok(self
+                .feeds()
+                .run_probes(&probes)
+                .await?
+                .into_iter()
+                .map(|(_, candidate)| candidate)
+                .collect());
+        }
+        let mut found = Vec::new();
+        for candidates in self.loaders().probes.load_many(probes).await.into_values() {
+            found.extend(candidates?);
+        }
+        Ok(found)
+    }
+
+    fn loaders(&self) -> &Loaders {
+        self.shared.loaders.get_or_init(|| Box::new(Loaders::new(self.feeds())))
+    }
+}

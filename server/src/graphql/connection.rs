@@ -1,0 +1,156 @@
+//! Relay connections.
+
+use std::sync::Arc;
+
+use async_graphql::{Object, SimpleObject};
+
+use super::account::Account;
+use super::label::LabelEvent;
+use super::post::Post;
+use crate::feeds::{AccountRecord, FeedItem, LoggedLabel, Page, View};
+
+/// Where a page stands in its list.
+#[derive(SimpleObject)]
+pub struct PageInfo {
+    /// Whether items follow this page. When paging backward, whether `before` was given.
+    has_next_page: bool,
+    /// Whether items precede this page. When paging forward, whether `after` was given.
+    has_previous_page: bool,
+    /// The first item's cursor, to pass as `before`.
+    start_cursor: Option<String>,
+    /// The last item's cursor, to pass as `after`.
+    end_cursor: Option<String>,
+}
+
+impl PageInfo {
+    fn of<T>(page: &Page<T>) -> Self {
+        Self {
+            has_next_page: page.has_next,
+            has_previous_page: page.has_previous,
+            start_cursor: page.cursor(0),
+            end_cursor: page.items.len().checked_sub(1).and_then(|last| page.cursor(last)),
+        }
+    }
+}
+
+fn edges<'a, T, Edge>(page: &'a Page<T>, edge: impl Fn(&View, &'a T, String) -> Edge) -> Vec<Edge> {
+    page.items
+        .iter()
+        .enumerate()
+        .filter_map(|(index, item)| Some(edge(&page.view, item, page.cursor(index)?)))
+        .collect()
+}
+
+pub struct FeedConnection(pub Page<FeedItem>);
+
+/// A page of posts.
+#[Object]
+impl FeedConnection {
+    /// The posts, each with its cursor and its reposter.
+    async fn edges(&self) -> Vec<FeedEdge> {
+        edges(&self.0, |view, item, cursor| FeedEdge::new(view, item.clone(), cursor))
+    }
+
+    /// The posts alone.
+    async fn nodes(&self) -> Vec<Post> {
+        self.0.items.iter().map(|item| Post::new(&self.0.view, item.post.clone())).collect()
+    }
+
+    /// Where the page stands in the feed.
+    async fn page_info(&self) -> PageInfo {
+        PageInfo::of(&self.0)
+    }
+
+    /// Give this to a subscription's `after`, to hear of everything since this page and nothing twice.
+    async fn live_cursor(&self) -> String {
+        self.0.live_cursor()
+    }
+}
+
+/// A post's place in a feed.
+#[derive(SimpleObject)]
+pub struct FeedEdge {
+    /// In a page, the value to page on from. In a subscription, the value to resume from.
+    cursor: String,
+    /// The post.
+    node: Post,
+    /// The account whose repost put the post here, if one did.
+    reposted_by: Option<Account>,
+}
+
+impl FeedEdge {
+    pub fn new(view: &View, item: FeedItem, cursor: String) -> Self {
+        Self {
+            cursor,
+            node: Post::new(view, item.post),
+            reposted_by: item.reposted_by.map(|account| Account::new(view, account)),
+        }
+    }
+
+    pub fn post(&self) -> &Post {
+        &self.node
+    }
+}
+
+pub struct AccountConnection(pub Page<Arc<AccountRecord>>);
+
+/// A page of accounts.
+#[Object]
+impl AccountConnection {
+    /// The accounts, each with its cursor.
+    async fn edges(&self) -> Vec<AccountEdge> {
+        edges(&self.0, |view, account, cursor| AccountEdge {
+            cursor,
+            node: Account::new(view, account.clone()),
+        })
+    }
+
+    /// The accounts alone.
+    async fn nodes(&self) -> Vec<Account> {
+        self.0.items.iter().map(|account| Account::new(&self.0.view, account.clone())).collect()
+    }
+
+    /// Where the page stands in the list.
+    async fn page_info(&self) -> PageInfo {
+        PageInfo::of(&self.0)
+    }
+}
+
+/// An account's place in a list.
+#[derive(SimpleObject)]
+pub struct AccountEdge {
+    /// The value to page on from.
+    cursor: String,
+    /// The account.
+    node: Account,
+}
+
+pub struct LabelEventConnection(pub Page<LoggedLabel>);
+
+/// A page of the label log.
+#[Object]
+impl LabelEventConnection {
+    /// The rows, each with its cursor.
+    async fn edges(&self) -> Vec<LabelEventEdge> {
+        edges(&self.0, |_, label, cursor| LabelEventEdge { cursor, node: label.into() })
+    }
+
+    /// The rows alone.
+    async fn nodes(&self) -> Vec<LabelEvent> {
+        self.0.items.iter().map(Into::into).collect()
+    }
+
+    /// Where the page stands in the log.
+    async fn page_info(&self) -> PageInfo {
+        PageInfo::of(&self.0)
+    }
+}
+
+/// A row's place in the label log.
+#[derive(SimpleObject)]
+pub struct LabelEventEdge {
+    /// The value to page on from.
+    cursor: String,
+    /// The row.
+    node: LabelEvent,
+}

@@ -1,0 +1,44 @@
+use async_graphql::{Context, Object, SimpleObject};
+
+use super::error::{Code, FieldError, Result};
+use crate::feeds::Asker;
+use crate::index::{PublishError, Writer};
+use crate::source::app::EventInput;
+use crate::time;
+
+pub struct Mutation;
+
+/// What `publish` did.
+#[derive(SimpleObject)]
+pub struct PublishResult {
+    /// How many events were taken, counting those that were known already or were out of date.
+    accepted: usize,
+}
+
+/// Writes. They need `Authorization: Bearer` and the admin token.
+#[Object]
+impl Mutation {
+    /// Applies all of these events or none. It returns once they are on disk and can be read.
+    async fn publish(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(
+            desc = "In the order that they happened. Each `at` defaults to now, and a later one counts as now."
+        )]
+        events: Vec<EventInput>,
+    ) -> Result<PublishResult> {
+        if !ctx.data_unchecked::<Asker>().is_admin {
+            let message =
+                "publish needs `Authorization: Bearer` with the server's FEEDLOOM_ADMIN_TOKEN";
+            return Err(FieldError(Code::Unauthenticated, message.into()));
+        }
+        let (accepted, received) = (events.len(), time::now());
+        let decode = |(index, input): (usize, EventInput)| {
+            input.into_event(received).map_err(|reason| PublishError::Rejected { index, reason })
+        };
+        let events =
+            events.into_iter().enumerate().map(decode).collect::<std::result::Result<_, _>>()?;
+        ctx.data_unchecked::<Writer>().publish(events).await?;
+        Ok(PublishResult { accepted })
+    }
+}

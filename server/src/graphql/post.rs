@@ -1,0 +1,244 @@
+use async_graphql::{Context, Enum, ID, Json, Object, SimpleObject, Union};
+
+use super::account::Account;
+use super::arguments::{self, FeedFilter, Network};
+use super::connection::{AccountConnection, FeedConnection};
+use super::error::{Result, or_null};
+use super::label::Label;
+use super::node::NodeId;
+use crate::feeds::{AccountList, Paging, PostRecord, View, VisiblePost};
+use crate::source::app::{DateTime, MediaKind};
+
+pub struct Post {
+    view: View,
+    post: VisiblePost,
+}
+
+impl Post {
+    pub fn new(view: &View, post: VisiblePost) -> Self {
+        Self { view: view.clone(), post }
+    }
+
+    pub fn node_id(&self) -> ID {
+        NodeId::Post { id: self.record().row.id, serial: self.record().row.serial }.into()
+    }
+
+    fn record(&self) -> &PostRecord {
+        &self.post.record
+    }
+
+    async fn linked(&self, ctx: &Context<'_>, id: Option<i64>) -> Option<PostResult> {
+        let result = |found| match found {
+            Ok(post) => PostResult::Post(Self::new(&self.view, post)),
+            Err(hidden) => PostResult::UnavailablePost(UnavailablePost::from(hidden)),
+        };
+        or_null(ctx, Box::pin(self.view.post(id?)).await.map(result).map(Some))
+    }
+
+    async fn accounts(&self, list: AccountList<'_>, paging: Paging) -> Result<AccountConnection> {
+        Ok(AccountConnection(Box::pin(self.view.accounts(list, &paging)).await?))
+    }
+}
+
+/// A post or a reply.
+#[Object]
+impl Post {
+    /// Opaque. A post made again after its deletion has the same `ref` and a new `id`.
+    pub async fn id(&self) -> ID {
+        self.node_id()
+    }
+
+    /// Its name on its network, such as `hive:alice/permlink`.
+    #[graphql(name = "ref")]
+    async fn reference(&self) -> &str {
+        &self.record().row.reference
+    }
+
+    /// Where it comes from.
+    async fn network(&self) -> Network {
+        self.record().row.network.into()
+    }
+
+    /// Who wrote it.
+    async fn author(&self) -> Account {
+        Account::new(&self.view, self.post.author.clone())
+    }
+
+    /// Its heading.
+    async fn title(&self) -> Option<&str> {
+        self.record().content.title.as_deref()
+    }
+
+    /// The body as its author wrote it. Escape or sanitize it before showing it as HTML.
+    async fn text(&self) -> &str {
+        &self.record().content.text
+    }
+
+    /// The one that it names, else its first tag. A reply has its thread's.
+    async fn category(&self) -> Option<&str> {
+        self.record().row.category.as_deref()
+    }
+
+    /// In lower case, without `#`.
+    async fn tags(&self) -> &[String] {
+        &self.record().content.tags
+    }
+
+    /// The languages that its author gave, as BCP 47 tags.
+    async fn languages(&self) -> &[String] {
+        &self.record().row.languages
+    }
+
+    /// Its images and videos.
+    async fn media(&self) -> Vec<Media<'_>> {
+        let media = self.record().content.media.iter();
+        media
+            .map(|media| Media {
+                kind: media.kind.into(),
+                url: &media.url,
+                alt: media.alt.as_deref(),
+            })
+            .collect()
+    }
+
+    /// The time that it claims, or the time that it was received if that is earlier.
+    async fn created_at(&self) -> DateTime {
+        DateTime(self.record().row.created_at)
+    }
+
+    /// When it was last edited.
+    async fn edited_at(&self) -> Option<DateTime> {
+        self.record().content.edited_at.map(DateTime)
+    }
+
+    /// Zero for a top-level post. A parent that has not arrived counts as top-level.
+    async fn depth(&self) -> i64 {
+        self.record().row.depth
+    }
+
+    /// The post that it replies to.
+    async fn parent(&self, ctx: &Context<'_>) -> Option<PostResult> {
+        self.linked(ctx, self.record().row.parent).await
+    }
+
+    /// The post that it quotes.
+    async fn quoted(&self, ctx: &Context<'_>) -> Option<PostResult> {
+        self.linked(ctx, self.record().row.quoted).await
+    }
+
+    /// Its direct replies, newest first.
+    async fn replies(
+        &self,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        let replies = self.view.replies(&self.post, arguments::filter(filter));
+        Ok(FeedConnection(Box::pin(replies.page(&Paging { first, after, last, before })).await?))
+    }
+
+    /// Likes and upvotes, the author's own included.
+    async fn like_count(&self) -> i64 {
+        self.record().tally.likes
+    }
+
+    /// Reposts and reblogs.
+    async fn repost_count(&self) -> i64 {
+        self.record().tally.reposts
+    }
+
+    /// Direct replies.
+    async fn reply_count(&self) -> i64 {
+        self.record().tally.replies
+    }
+
+    /// Replies at any depth: Hivemind's `children`.
+    async fn descendant_count(&self) -> i64 {
+        self.record().tally.descendants
+    }
+
+    /// Who likes it, newest first.
+    async fn liked_by(
+        &self,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<AccountConnection> {
+        self.accounts(AccountList::LikedBy(&self.post), Paging { first, after, last, before }).await
+    }
+
+    /// Who reposted it, newest first.
+    async fn reposted_by(
+        &self,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<AccountConnection> {
+        self.accounts(AccountList::RepostedBy(&self.post), Paging { first, after, last, before })
+            .await
+    }
+
+    /// The labels on it and on its author.
+    async fn labels(&self) -> Vec<Label> {
+        self.post.labels().map(Label::from).collect()
+    }
+
+    /// What an app gave as `extra`. On Hive and Steem, the post's JSON metadata under `metadata`.
+    async fn extra(&self) -> Option<Json<serde_json::Value>> {
+        serde_json::from_str(self.record().content.extra.as_ref()?).ok()
+    }
+}
+
+/// An image or a video.
+#[derive(SimpleObject)]
+pub struct Media<'a> {
+    /// Which it is.
+    kind: MediaKind,
+    /// Where it is.
+    url: &'a str,
+    /// A description for those who cannot see it.
+    alt: Option<&'a str>,
+}
+
+/// A post, or why it cannot be shown.
+#[derive(Union)]
+pub enum PostResult {
+    Post(Post),
+    UnavailablePost(UnavailablePost),
+}
+
+/// Stands in for a parent or a quoted post that cannot be shown.
+#[derive(SimpleObject)]
+pub struct UnavailablePost {
+    /// The post's reference.
+    #[graphql(name = "ref")]
+    reference: String,
+    /// Why it cannot be shown.
+    reason: UnavailableReason,
+}
+
+impl From<crate::feeds::Unavailable> for UnavailablePost {
+    fn from(hidden: crate::feeds::Unavailable) -> Self {
+        Self { reference: hidden.reference().to_owned(), reason: hidden.reason.into() }
+    }
+}
+
+/// Why a post cannot be shown.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+#[graphql(remote = "crate::visibility::Absence")]
+pub enum UnavailableReason {
+    /// Its author deleted it.
+    Deleted,
+    /// A label removes it or its author.
+    TakenDown,
+    /// A block stands between it and the viewer, or its author shows it only to those signed in.
+    Blocked,
+    /// Its author is deactivated.
+    AuthorInactive,
+    /// It has not arrived.
+    NotIndexed,
+}

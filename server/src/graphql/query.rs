@@ -1,0 +1,211 @@
+use std::sync::Arc;
+
+use async_graphql::{Context, ID, Object};
+
+use super::account::Account;
+use super::arguments::{self, FeedFilter, FeedSort};
+use super::connection::{FeedConnection, LabelEventConnection};
+use super::error::{Result, or_null};
+use super::node::Node;
+use super::post::Post;
+use crate::feeds::{self, Asker, Feeds, LabelQuery, Paging, Selector, Sort, View};
+
+pub struct Query;
+
+async fn view(ctx: &Context<'_>) -> feeds::Result<View> {
+    ctx.data_unchecked::<Arc<Feeds>>().view(ctx.data_unchecked::<Asker>()).await
+}
+
+async fn page(
+    ctx: &Context<'_>,
+    selector: Selector,
+    filter: Option<FeedFilter>,
+    paging: Paging,
+) -> Result<FeedConnection> {
+    let feed = view(ctx).await?.feed(&selector, arguments::filter(filter)).await?;
+    Ok(FeedConnection(feed.page(&paging).await?))
+}
+
+/// Feeds and look-ups. Something that is missing or hidden is null, and its lists are empty.
+#[Object]
+impl Query {
+    /// Top-level posts by the `HOT` sort. Later pages keep the order of the first, for an hour by default.
+    async fn hot(
+        &self,
+        ctx: &Context<'_>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(ctx, Selector::Everything(Sort::Hot), filter, Paging { first, after, last, before })
+            .await
+    }
+
+    /// Top-level posts by the `TRENDING` sort, paged as `hot` is.
+    async fn trending(
+        &self,
+        ctx: &Context<'_>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(
+            ctx,
+            Selector::Everything(Sort::Trending),
+            filter,
+            Paging { first, after, last, before },
+        )
+        .await
+    }
+
+    /// Top-level posts, newest first.
+    async fn latest(
+        &self,
+        ctx: &Context<'_>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(ctx, Selector::Everything(Sort::New), filter, Paging { first, after, last, before })
+            .await
+    }
+
+    /// Top-level posts and reposts of those whom an account follows. A post appears once, at its earliest entry.
+    async fn following(
+        &self,
+        ctx: &Context<'_>,
+        account: String,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(ctx, Selector::Following(account), filter, Paging { first, after, last, before }).await
+    }
+
+    /// Posts and replies that mention an account, newest first.
+    async fn mentions(
+        &self,
+        ctx: &Context<'_>,
+        account: String,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(ctx, Selector::Mentions(account), filter, Paging { first, after, last, before }).await
+    }
+
+    /// Top-level posts in a category.
+    async fn category(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "In any letter case.")] name: String,
+        #[graphql(default_with = "FeedSort::New")] sort: FeedSort,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(
+            ctx,
+            Selector::Category(name, sort.into()),
+            filter,
+            Paging { first, after, last, before },
+        )
+        .await
+    }
+
+    /// Top-level posts with a tag.
+    async fn tag(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "In any letter case, with or without `#`.")] name: String,
+        #[graphql(default_with = "FeedSort::New")] sort: FeedSort,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(ctx, Selector::Tag(name, sort.into()), filter, Paging { first, after, last, before })
+            .await
+    }
+
+    /// One post.
+    async fn post(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(
+            name = "ref",
+            desc = "Its reference, or a form such as `@alice/permlink` that only one post has."
+        )]
+        reference: String,
+    ) -> Option<Post> {
+        let find = async {
+            let view = view(ctx).await?;
+            Ok(view.find_post(&reference).await?.map(|post| Post::new(&view, post)))
+        };
+        or_null(ctx, find.await)
+    }
+
+    /// One account.
+    async fn account(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(
+            name = "ref",
+            desc = "Its reference, or a name such as `@alice` that only one account has."
+        )]
+        reference: String,
+    ) -> Option<Account> {
+        let find = async {
+            let view = view(ctx).await?;
+            Ok(view.find_account(&reference).await?.map(|account| Account::new(&view, account)))
+        };
+        or_null(ctx, find.await)
+    }
+
+    /// A post or an account, by its id.
+    async fn node(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The `id` that it was given with.")] id: ID,
+    ) -> Option<Node> {
+        or_null(ctx, async { Node::find(&view(ctx).await?, &id).await }.await)
+    }
+
+    /// The account that this request reads as.
+    async fn viewer(&self, ctx: &Context<'_>) -> Option<Account> {
+        or_null(
+            ctx,
+            view(ctx).await.map(|view| view.viewer().map(|account| Account::new(&view, account))),
+        )
+    }
+
+    /// Every label received, newest first. An app's own rows need the admin token.
+    async fn label_log(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "Only labels on this post or account.")] subject: Option<String>,
+        #[graphql(desc = "Only labels on this account and on its posts.")] account: Option<String>,
+        #[graphql(desc = "Only labels from this labeler.")] labeler: Option<String>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<LabelEventConnection> {
+        let (query, paging) =
+            (LabelQuery { subject, account, labeler }, Paging { first, after, last, before });
+        Ok(LabelEventConnection(view(ctx).await?.label_log(&query, &paging).await?))
+    }
+}

@@ -1,0 +1,76 @@
+//! The HTTP server: GraphQL over GET, POST and WebSocket, the playground and health checks.
+
+mod auth;
+mod graphql;
+mod playground;
+mod websocket;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderValue, Method};
+use axum::response::Redirect;
+use axum::routing::get;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
+
+pub use auth::AdminToken;
+
+use crate::graphql::Api;
+
+pub struct Server {
+    pub api: Api,
+    pub admin_token: Option<AdminToken>,
+    pub max_request_bytes: usize,
+    /// Empty allows any.
+    pub cors_origins: Vec<HeaderValue>,
+    pub stopping: CancellationToken,
+    /// Open WebSockets, which outlive the requests that opened them.
+    pub sockets: TaskTracker,
+}
+
+impl Server {
+    pub fn router(self) -> Router {
+        // Any origin is safe by default: credentials travel in headers, never in cookies.
+        let origins = if self.cors_origins.is_empty() {
+            AllowOrigin::any()
+        } else {
+            self.cors_origins.clone().into()
+        };
+        let cors = CorsLayer::new()
+            .allow_origin(origins)
+            .allow_methods([Method::GET, Method::POST])
+            .allow_headers(AllowHeaders::mirror_request())
+            .max_age(Duration::from_hours(2));
+        let endpoint = get(graphql::get).post(graphql::post).layer(cors);
+        Router::new()
+            .route("/graphql", endpoint)
+            .layer(DefaultBodyLimit::max(self.max_request_bytes))
+            .route("/healthz", get("ok\n"))
+            .route("/", get(Redirect::temporary("playground")))
+            .merge(playground::routes())
+            .with_state(Arc::new(self))
+    }
+}
+
+/// Reads origins as people type them. `*` among them allows any.
+pub fn cors_origins(typed: &[String]) -> anyhow::Result<Vec<HeaderValue>> {
+    if typed.iter().any(|origin| origin.trim() == "*") {
+        return Ok(Vec::new());
+    }
+    let parse = |typed: &String| {
+        let origin = typed.trim().trim_end_matches('/').to_ascii_lowercase();
+        let is_origin = origin
+            .split_once("://")
+            .is_some_and(|(_, host)| !host.is_empty() && !host.contains('/'));
+        let origin = origin.parse().ok().filter(|_| is_origin);
+        origin.with_context(|| {
+            format!("the CORS origin {typed:?} should look like https://example.com")
+        })
+    };
+    typed.iter().map(parse).collect()
+}

@@ -1,0 +1,111 @@
+//! The label log, and the active set that follows from it.
+
+use feedloom_entity::label::{self, SubjectKind, Verdict};
+
+use super::Outcome;
+use crate::event::{Event, Label};
+use crate::index::batch::{Batch, next_id};
+use crate::store::{Result, tables};
+use crate::visibility::active_labels;
+
+/// The most subjects of each kind whose labels lapse in one batch.
+const EXPIRIES_PER_BATCH: i64 = 10_000;
+
+impl Batch<'_> {
+    pub(super) fn log_label(&mut self, event: &Event, label: &Label) -> Outcome {
+        let subject = self.id_of(label.subject_kind, &label.subject);
+        let key =
+            (label.labeler.clone(), label.seq, label.subject_kind, subject, label.value.clone());
+        if !self.logged_labels.insert(key) {
+            return Outcome::Known;
+        }
+        self.new_labels.push(label::Model {
+            id: next_id(&mut self.head.last_label),
+            network: event.network,
+            labeler: label.labeler.clone(),
+            seq: label.seq,
+            subject_kind: label.subject_kind,
+            subject,
+            value: label.value.clone(),
+            negated: label.negated,
+            cid: label.cid.clone(),
+            at: event.at,
+            expires_at: label.expires_at,
+        });
+        let verdict = Verdict {
+            labeler: label.labeler.clone(),
+            value: label.value.clone(),
+            precedence: Some(label.precedence),
+            active: !label.negated,
+            expires_at: label.expires_at,
+        };
+        self.revise_labels(label.subject_kind, subject, |verdicts| {
+            let is_rival = |held: &&mut Verdict| {
+                held.precedence.is_some()
+                    && held.labeler == verdict.labeler
+                    && held.value == verdict.value
+            };
+            match verdicts.iter_mut().find(is_rival) {
+                Some(held) if held.precedence < verdict.precedence => *held = verdict,
+                Some(_) => {}
+                None => verdicts.push(verdict),
+            }
+        });
+        Outcome::Applied
+    }
+
+    /// Lapses the labels whose time has come. No event says so.
+    pub async fn expire_labels(&mut self) -> Result<()> {
+        const DUE: &str = "labels_expire_at <= $1 ORDER BY labels_expire_at LIMIT $2";
+        let parameters = vec![self.now.into(), EXPIRIES_PER_BATCH.into()];
+        let posts = tables::POSTS.find(self.session, DUE, parameters.clone()).await?;
+        let accounts = tables::ACCOUNTS.find(self.session, DUE, parameters).await?;
+        let mut due: Vec<_> = posts.iter().map(|post| (SubjectKind::Post, post.id)).collect();
+        due.extend(accounts.iter().map(|account| (SubjectKind::Account, account.id)));
+        self.posts.hold(posts);
+        self.accounts.hold(accounts);
+        for (kind, subject) in due {
+            self.revise_labels(kind, subject, |_| ());
+        }
+        Ok(())
+    }
+
+    fn revise_labels(
+        &mut self,
+        kind: SubjectKind,
+        subject: i64,
+        revise: impl FnOnce(&mut Vec<Verdict>),
+    ) {
+        let now = self.now;
+        let (verdicts, next_expiry) = match kind {
+            SubjectKind::Account => {
+                let account = self.accounts.edit(subject);
+                (&mut account.labels, &mut account.labels_expire_at)
+            }
+            SubjectKind::Post => {
+                self.mark_for_review(subject);
+                let post = self.posts.edit(subject);
+                (&mut post.labels, &mut post.labels_expire_at)
+            }
+        };
+        revise(verdicts);
+        for verdict in verdicts.iter_mut() {
+            verdict.active &= verdict.expires_at.is_none_or(|expiry| expiry > now);
+        }
+        *next_expiry = active_labels(verdicts).filter_map(|verdict| verdict.expires_at).min();
+    }
+}
+
+/// Replaces the labels that `author` put on their own record. They are part of it, and not logged.
+pub(super) fn set_self_labels(verdicts: &mut Vec<Verdict>, author: &str, values: &[String]) {
+    verdicts.retain(|verdict| verdict.precedence.is_some());
+    let own = values.iter().map(|value| Verdict {
+        labeler: author.to_owned(),
+        value: value.clone(),
+        precedence: None,
+        active: true,
+        expires_at: None,
+    });
+    // At the front, so that writing the same record again leaves the row as it was.
+    verdicts.splice(..0, own);
+}

@@ -1,0 +1,69 @@
+//! Votes, reposts, follows, mutes and blocks.
+
+use feedloom_entity::link::Link;
+use feedloom_entity::post::State;
+
+use super::Outcome;
+use crate::event::{Event, LinkAction};
+use crate::index::batch::{Batch, PairKey, UNKNOWN_TARGET};
+use crate::index::rows::Pair;
+
+impl Batch<'_> {
+    pub fn target_of(&self, link: &LinkAction) -> Option<i64> {
+        let ids = if link.kind.targets_post() { &self.post_ids } else { &self.account_ids };
+        link.target.as_ref().map(|target| ids[target])
+    }
+
+    pub(super) fn set_link(&mut self, event: &Event, action: &LinkAction) -> Outcome {
+        let (kind, actor) = (action.kind, self.account_ids[&action.actor]);
+        let named = self.target_of(action);
+        let is_void = |target| {
+            if !kind.targets_post() {
+                return target == actor;
+            }
+            let post = &self.posts[target];
+            post.state == State::Deleted || !event.supersedes(post.deleted_version)
+        };
+        if named.is_some_and(is_void) {
+            return Outcome::Known;
+        }
+
+        let record = (!action.key.is_empty()).then(|| (kind, actor, action.key.clone()));
+        let held_at = record.as_ref().and_then(|record| self.link_targets.get(record).copied());
+        let target = named.or(held_at).unwrap_or(UNKNOWN_TARGET);
+
+        let old_pair = self.open_pair(PairKey { kind, actor, target: held_at.unwrap_or(target) });
+        let old = old_pair.now.iter().position(|link| link.key == action.key);
+        if !event.supersedes(old.map(|index| old_pair.now[index].version)) {
+            return Outcome::Known;
+        }
+        // Saying the same thing again keeps the time that it was first said.
+        let at = old
+            .map(|index| old_pair.now.swap_remove(index))
+            .filter(|old| old.target == target && old.strength.signum() == action.strength.signum())
+            .map_or(event.at, |old| old.at);
+
+        let turn = self.turn;
+        let pair = self.open_pair(PairKey { kind, actor, target });
+        pair.turn = Some(turn);
+        pair.now.push(Link {
+            actor,
+            target,
+            key: action.key.clone(),
+            strength: action.strength,
+            at,
+            version: event.version,
+            ..Default::default()
+        });
+        self.link_targets.extend(record.map(|record| (record, target)));
+        Outcome::Applied
+    }
+
+    fn open_pair(&mut self, key: PairKey) -> &mut Pair {
+        let pair = self.pairs.entry(key).or_default();
+        if key.kind.targets_post() {
+            pair.clear_if_deleted(self.deletions.get(&key.target).copied());
+        }
+        pair
+    }
+}

@@ -1,0 +1,57 @@
+//! Changing the facts, one event at a time and in order. Nothing here touches the database.
+
+mod accounts;
+mod chain;
+mod labels;
+mod links;
+mod posts;
+
+use super::batch::Batch;
+use crate::event::{Action, Event, Reason};
+
+/// Above any real id, and within what PostgreSQL can index.
+const MAX_REFERENCE_BYTES: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Applied,
+    /// The event was applied before, or something newer was.
+    Known,
+    Rejected(Reason),
+}
+
+/// Whether the event's names can be stored. Those that cannot must not reach the database at all.
+pub fn screen(event: &Event) -> Result<(), Reason> {
+    let mut longest = match &event.action {
+        Action::Post(draft) => draft.mentions.iter().map(String::len).max().unwrap_or(0),
+        Action::Link(link) => link.key.len(),
+        Action::Label(label) => label.labeler.len() + label.value.len(),
+        _ => 0,
+    };
+    event.for_each_reference(|_, reference| longest = longest.max(reference.len()));
+    if longest > MAX_REFERENCE_BYTES {
+        Err("an id or label is longer than 1,024 bytes")
+    } else {
+        Ok(())
+    }
+}
+
+impl Batch<'_> {
+    pub fn apply(&mut self, event: &Event) -> Outcome {
+        self.turn += 1;
+        match &event.action {
+            Action::Post(draft) => self.write_post(event, draft),
+            Action::Delete { post } => self.delete_post(event, self.post_ids[post]),
+            Action::Keep { post } => self.keep_post(event, self.post_ids[post]),
+            Action::PayOut { post } => self.pay_out(event, self.post_ids[post]),
+            Action::Link(link) => self.set_link(event, link),
+            Action::Profile { account, profile } => {
+                self.set_profile(event, self.account_ids[account], profile)
+            }
+            Action::Status { account, active } => {
+                self.set_status(event, self.account_ids[account], *active)
+            }
+            Action::Label(label) => self.log_label(event, label),
+        }
+    }
+}

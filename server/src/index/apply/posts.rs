@@ -1,0 +1,162 @@
+//! New posts, edits, deletes and undeletes.
+
+use std::iter::successors;
+
+use feedloom_entity::post::{State, Topics};
+use feedloom_entity::{Network, Packed, post_content};
+
+use super::labels::set_self_labels;
+use super::{Outcome, chain};
+use crate::event::{Draft, Event};
+use crate::index::batch::{Batch, TopicNames, next_id};
+use crate::lists::Topic;
+
+impl Batch<'_> {
+    pub(super) fn write_post(&mut self, event: &Event, draft: &Draft) -> Outcome {
+        let id = self.post_ids[&draft.reference];
+        let author = self.account_ids[&draft.author];
+        let post = &self.posts[id];
+        if !event.supersedes(post.version) {
+            return Outcome::Known;
+        }
+        let is_edit = post.is_live();
+        if is_edit && post.author != Some(author) {
+            return Outcome::Rejected("only its author can edit a post");
+        }
+        let completed;
+        let (draft, last_patch) = if event.network.is_chain() {
+            completed =
+                match chain::complete(event, draft, is_edit.then(|| (post, &self.contents[id]))) {
+                    Ok(completed) => completed,
+                    Err(outcome) => return outcome,
+                };
+            (&completed.draft, completed.patch)
+        } else {
+            (draft, None)
+        };
+
+        if !is_edit {
+            self.create_post(
+                event,
+                id,
+                author,
+                draft.parent.as_ref().map(|parent| self.post_ids[parent]),
+            );
+        }
+        self.mark_for_review(id);
+        let quoted = draft.quoted.as_ref().map(|quoted| self.post_ids[quoted]);
+        let post = self.posts.edit(id);
+        let is_top_level = post.parent.is_none();
+        // A reply's category is its thread's, which is worked out once the thread is known.
+        let category = if is_top_level {
+            draft.category.as_ref().or(draft.tags.first()).cloned()
+        } else {
+            post.category.clone()
+        };
+        let mut differs =
+            (quoted, &category, &draft.languages) != (post.quoted, &post.category, &post.languages);
+        (post.version, post.quoted, post.category) = (Some(event.version), quoted, category);
+        post.languages = Packed(draft.languages.clone());
+        set_self_labels(&mut post.labels, &draft.author, &draft.self_labels);
+        self.topic_names
+            .insert(id, topic_names(event.network, draft, is_top_level, post.category.as_deref()));
+
+        let content = self.contents.edit(id);
+        let written = post_content::Model {
+            post: id,
+            title: draft.title.clone(),
+            text: draft.text.clone(),
+            tags: Packed(draft.tags.clone()),
+            media: Packed(draft.media.clone()),
+            extra: draft.extra.clone(),
+            edited_at: content.edited_at,
+            last_patch: content.last_patch,
+        };
+        differs |= written != *content;
+        let edited_at = if differs { Some(event.at) } else { content.edited_at };
+        *content =
+            post_content::Model { edited_at: edited_at.filter(|_| is_edit), last_patch, ..written };
+        if is_edit && !differs { Outcome::Known } else { Outcome::Applied }
+    }
+
+    fn create_post(&mut self, event: &Event, id: i64, author: i64, parent: Option<i64>) {
+        let closes_cycle = self.may_have_replies(id)
+            && successors(parent, |ancestor| self.posts[*ancestor].hangs_under())
+                .any(|ancestor| ancestor == id);
+        self.replied_to.extend(parent);
+        self.review.insert(id, self.turn);
+        let post = self.posts.edit(id);
+        post.state = State::Live;
+        post.serial = next_id(&mut self.head.last_serial);
+        post.created_at = event.at;
+        post.author = Some(author);
+        post.parent = parent;
+        post.closes_cycle = closes_cycle || parent == Some(id);
+        post.shown_since = None;
+    }
+
+    /// Spares an ordinary new reply the walk up its thread.
+    fn may_have_replies(&self, id: i64) -> bool {
+        !self.posts.is_new(id) || self.replied_to.contains(&id)
+    }
+
+    pub(super) fn delete_post(&mut self, event: &Event, id: i64) -> Outcome {
+        if !event.supersedes(self.posts[id].version) {
+            return Outcome::Known;
+        }
+        self.deletions.insert(id, self.turn);
+        self.review.insert(id, self.turn);
+        self.topic_names.remove(&id);
+        // The tombstone keeps its place in the thread, so that replies below it still count above it.
+        let post = self.posts.edit(id);
+        let was_deleted = post.state == State::Deleted;
+        post.state = State::Deleted;
+        (post.version, post.deleted_version) = (Some(event.version), Some(event.version));
+        (post.quoted, post.paid_out) = (None, false);
+        *post.topics = Topics::default();
+        if was_deleted { Outcome::Known } else { Outcome::Applied }
+    }
+
+    pub(super) fn keep_post(&mut self, event: &Event, id: i64) -> Outcome {
+        if !self.posts[id].is_live() || !event.supersedes(self.posts[id].version) {
+            return Outcome::Known;
+        }
+        self.posts.edit(id).version = Some(event.version);
+        Outcome::Applied
+    }
+
+    pub(super) fn pay_out(&mut self, event: &Event, id: i64) -> Outcome {
+        let post = &self.posts[id];
+        if post.paid_out || post.state == State::Deleted || !event.supersedes(post.deleted_version)
+        {
+            return Outcome::Known;
+        }
+        self.mark_for_review(id);
+        self.posts.edit(id).paid_out = true;
+        Outcome::Applied
+    }
+}
+
+fn topic_names(
+    network: Network,
+    draft: &Draft,
+    is_top_level: bool,
+    category: Option<&str>,
+) -> TopicNames {
+    let mut names = TopicNames::default();
+    if is_top_level {
+        let languages = draft.languages.iter().map(|language| Topic::Language(network, language));
+        let tags = draft.tags.iter().map(|tag| Topic::Tag(tag));
+        let topics = [Topic::Network(network)]
+            .into_iter()
+            .chain(languages)
+            .chain(category.map(Topic::Category));
+        names.ranked = topics.chain(tags).map(Topic::name).collect();
+    }
+    if !draft.mentions.is_empty() {
+        let own = Topic::Mention(&draft.author).name();
+        names.timed = draft.mentions.iter().map(|account| Topic::Mention(account).name()).collect();
+        names.timed.retain(|name| *name != own);
+    }
+    names
+}

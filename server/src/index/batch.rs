@@ -1,0 +1,113 @@
+//! The state of one batch, from its first load to its commit.
+
+use feedloom_entity::label::SubjectKind;
+use feedloom_entity::{account, account_tally, head, label, post, post_content, post_tally};
+use foldhash::{HashMap, HashSet};
+
+use super::rows::{Pair, Rows};
+use crate::event::LinkKind;
+use crate::store::{Session, tables};
+use crate::time::Micros;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PairKey {
+    pub kind: LinkKind,
+    pub actor: i64,
+    pub target: i64,
+}
+
+/// The target of a tombstone whose record was never seen. No row has this id.
+pub const UNKNOWN_TARGET: i64 = 0;
+
+/// What makes a row of the label log unique: labeler, seq, subject and value.
+pub type LabelKey = (String, i64, SubjectKind, i64, String);
+
+pub struct Batch<'a> {
+    pub session: &'a Session,
+    /// With this batch's commit as its last.
+    pub head: head::Model,
+    /// The wall clock, read once. Only expiry and pruning depend on it.
+    pub now: Micros,
+    /// The place in the batch of the event being applied.
+    pub turn: usize,
+
+    pub account_ids: HashMap<String, i64>,
+    pub accounts: Rows<account::Model>,
+    pub account_tallies: Rows<account_tally::Model>,
+
+    pub post_ids: HashMap<String, i64>,
+    pub posts: Rows<post::Model>,
+    pub contents: Rows<post_content::Model>,
+    pub tallies: Rows<post_tally::Model>,
+    /// The posts whose standing must be worked out again, each with the turn to announce it at.
+    pub review: HashMap<i64, usize>,
+    /// The turn of each post's last deletion.
+    pub deletions: HashMap<i64, usize>,
+    /// The parents of the posts that this batch created.
+    pub replied_to: HashSet<i64>,
+    /// Topics by name, for posts that were written. Their ids are found together afterwards.
+    pub topic_names: HashMap<i64, TopicNames>,
+
+    pub pairs: HashMap<PairKey, Pair>,
+    /// The target of each keyed link, by kind, actor and key.
+    pub link_targets: HashMap<(LinkKind, i64, String), i64>,
+
+    pub logged_labels: HashSet<LabelKey>,
+    pub new_labels: Vec<label::Model>,
+}
+
+#[derive(Default)]
+pub struct TopicNames {
+    pub ranked: Vec<String>,
+    pub timed: Vec<String>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(session: &'a Session, mut head: head::Model, now: Micros) -> Self {
+        head.last_commit += 1;
+        Self {
+            session,
+            head,
+            now,
+            turn: 0,
+            account_ids: HashMap::default(),
+            accounts: Rows::new(&tables::ACCOUNTS),
+            account_tallies: Rows::new(&tables::ACCOUNT_TALLIES),
+            post_ids: HashMap::default(),
+            posts: Rows::new(&tables::POSTS),
+            contents: Rows::new(&tables::CONTENTS),
+            tallies: Rows::new(&tables::POST_TALLIES),
+            review: HashMap::default(),
+            deletions: HashMap::default(),
+            replied_to: HashSet::default(),
+            topic_names: HashMap::default(),
+            pairs: HashMap::default(),
+            link_targets: HashMap::default(),
+            logged_labels: HashSet::default(),
+            new_labels: Vec::new(),
+        }
+    }
+
+    pub fn id_of(&self, kind: SubjectKind, reference: &str) -> i64 {
+        match kind {
+            SubjectKind::Account => self.account_ids[reference],
+            SubjectKind::Post => self.post_ids[reference],
+        }
+    }
+
+    /// A post is announced in the turn that created it, or else the first that touched it.
+    pub fn mark_for_review(&mut self, post: i64) {
+        self.review.entry(post).or_insert(self.turn);
+    }
+
+    /// Whether the reference now holds another post than when the batch began, or none any more.
+    pub fn is_replaced(&self, post: i64) -> bool {
+        self.deletions.contains_key(&post)
+            || self.posts.before(post).serial != self.posts[post].serial
+    }
+}
+
+pub fn next_id(last: &mut i64) -> i64 {
+    *last += 1;
+    *last
+}

@@ -1,0 +1,326 @@
+//! Verifying every count and list against the rows that it is derived from.
+
+use std::collections::BTreeMap;
+
+use feedloom_entity::link::Link;
+use feedloom_entity::{account, account_tally, feed_entry, post, post_tally};
+use foldhash::{HashMap, HashSet};
+use sea_orm::ModelTrait;
+
+use super::derive::{count_link, link_counts, post_standing, speaker};
+use crate::event::LinkKind;
+use crate::store::{Result, Session, Store, Table, any_of, tables};
+use crate::{lists, ranking, sql};
+
+const ROWS_PER_READ: i64 = 20_000;
+const MAX_FAULTS_LISTED: usize = 100;
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub accounts: i64,
+    pub posts: i64,
+    pub entries: i64,
+    /// Accounts whose counts are still catching up with a change. That is no fault.
+    pub settling: usize,
+    pub fault_count: u64,
+    /// The first of them.
+    pub faults: Vec<String>,
+}
+
+/// Checks one snapshot, so it can run beside a writer. Memory grows with the number of posts and
+/// accounts, by about a hundred bytes each.
+pub async fn check(store: &Store) -> Result<Findings> {
+    let session = store.snapshot().await?;
+    let head = tables::head(&session).await?;
+    let settling = tables::SETTLEMENTS.find(&session, "TRUE", Vec::new()).await?;
+    let mut check = Check {
+        session: &session,
+        findings: Findings {
+            accounts: head.last_account,
+            posts: head.last_post,
+            settling: settling.len(),
+            ..Default::default()
+        },
+        settling: settling.into_iter().map(|settlement| settlement.account).collect(),
+        post_tallies: (0..=head.last_post)
+            .map(|post| post_tally::Model { post, ..Default::default() })
+            .collect(),
+        account_tallies: (0..=head.last_account)
+            .map(|account| account_tally::Model { account, ..Default::default() })
+            .collect(),
+    };
+    check.posts().await?;
+    for kind in LinkKind::ALL {
+        check.links(kind).await?;
+    }
+    check.tallies().await?;
+    let stored = session
+        .integers::<1>(sql!("SELECT COUNT(*) FROM feed_entry"), Vec::new())
+        .await?
+        .into_flattened();
+    let extra = stored.iter().sum::<i64>() - check.findings.entries;
+    if extra > 0 {
+        check.fault(format!("lists hold {extra} entries that no post or repost accounts for"));
+    }
+    Ok(check.findings)
+}
+
+struct Check<'a> {
+    session: &'a Session,
+    findings: Findings,
+    settling: HashSet<i64>,
+    /// What the tallies should be, by id.
+    post_tallies: Vec<post_tally::Model>,
+    account_tallies: Vec<account_tally::Model>,
+}
+
+impl Check<'_> {
+    fn fault(&mut self, fault: String) {
+        self.findings.fault_count += 1;
+        if self.findings.faults.len() < MAX_FAULTS_LISTED {
+            self.findings.faults.push(fault);
+        }
+    }
+
+    async fn posts(&mut self) -> Result<()> {
+        // Each post that hangs under another, by depth: its id, its parent and whether it is shown.
+        let mut replies = BTreeMap::<i64, Vec<(i64, i64, bool)>>::new();
+        for ids in id_ranges(self.findings.posts) {
+            let posts = tables::POSTS.get(self.session, &ids).await?;
+            let linked = posts.iter().flat_map(|post| [post.parent, post.quoted]).flatten();
+            let others = self.by_id(&tables::POSTS, linked, |post| post.id).await?;
+            let authors = self.accounts(posts.iter().filter_map(|post| post.author)).await?;
+            let with_content = self
+                .session
+                .integers::<1>(
+                    sql!("SELECT post FROM post_content WHERE post = ANY($1)"),
+                    vec![any_of(ids)],
+                )
+                .await?;
+            let with_content: HashSet<_> = with_content.into_flattened().into_iter().collect();
+
+            for post in &posts {
+                let name = &post.reference;
+                let is_dangling =
+                    [post.parent, post.quoted].iter().flatten().any(|id| !others.contains_key(id));
+                if is_dangling || post.is_live() != with_content.contains(&post.id) {
+                    self.fault(format!(
+                        "post {name} lacks a row that it needs, or has text that it should not"
+                    ));
+                    continue;
+                }
+                let standing =
+                    post_standing(post, post.author.and_then(|id| authors.get(&id)), |id| {
+                        &others[&id]
+                    });
+                if !standing.is_recorded_on(post)
+                    && !post.author.is_some_and(|id| self.settling.contains(&id))
+                {
+                    self.fault(format!("post {name} should stand as {standing:?}"));
+                }
+                if let Some(parent) = post.hangs_under().map(|id| &others[&id]) {
+                    if (post.depth, &post.category) != (parent.depth + 1, &parent.category) {
+                        self.fault(format!(
+                            "post {name} does not take its depth and category from its parent"
+                        ));
+                    }
+                    replies.entry(post.depth).or_default().push((post.id, parent.id, post.shown));
+                    self.post_tallies[parent.id as usize].replies += i64::from(post.shown);
+                    self.post_tallies[parent.id as usize].points += post.reply_points;
+                }
+                if let Some(quoted) = post.quoted {
+                    self.post_tallies[quoted as usize].points += post.quote_points;
+                }
+            }
+            self.expect_entries(posts.iter().flat_map(lists::timed_entries).collect()).await?;
+        }
+        for (post, parent, shown) in replies.into_values().rev().flatten() {
+            self.post_tallies[parent as usize].descendants +=
+                i64::from(shown) + self.post_tallies[post as usize].descendants;
+        }
+        Ok(())
+    }
+
+    async fn links(&mut self, kind: LinkKind) -> Result<()> {
+        let table = tables::links(kind);
+        let mut after = vec![0_i64.into(), 0_i64.into(), ROWS_PER_READ.into()];
+        loop {
+            const NEXT: &str =
+                "(actor, target) > ($1, $2) AND target > 0 ORDER BY actor, target LIMIT $3";
+            let mut links = table.find(self.session, NEXT, after.clone()).await?;
+            let Some(&Link { actor, target, .. }) = links.last() else { return Ok(()) };
+            // The limit may have cut the last pair in two.
+            (after[0], after[1]) = (actor.into(), target.into());
+            links.retain(|link| (link.actor, link.target) != (actor, target));
+            links.extend(
+                table.find(self.session, "actor = $1 AND target = $2", after[..2].to_vec()).await?,
+            );
+
+            let targets = |of_posts| {
+                links
+                    .iter()
+                    .filter(move |_| kind.targets_post() == of_posts)
+                    .map(|link| link.target)
+            };
+            let posts = self.by_id(&tables::POSTS, targets(true), |post| post.id).await?;
+            let accounts =
+                self.accounts(links.iter().map(|link| link.actor).chain(targets(false))).await?;
+            let mut entries = Vec::new();
+            for pair in links.chunk_by(|a, b| (a.actor, a.target) == (b.actor, b.target)) {
+                let post = posts.get(&pair[0].target);
+                self.pair(kind, pair, post, &accounts);
+                let reposts = pair.iter().filter(|link| kind == LinkKind::Repost && link.listed);
+                entries.extend(reposts.filter_map(|repost| lists::repost_entry(post?, repost)));
+            }
+            self.expect_entries(entries).await?;
+        }
+    }
+
+    fn pair(
+        &mut self,
+        kind: LinkKind,
+        pair: &[Link],
+        post: Option<&post::Model>,
+        accounts: &HashMap<i64, account::Model>,
+    ) {
+        let (actor, target) = (pair[0].actor, pair[0].target);
+        let target_account = accounts.get(&target).filter(|_| !kind.targets_post());
+        let Some(actor_account) =
+            accounts.get(&actor).filter(|_| post.is_some() || target_account.is_some())
+        else {
+            return self.fault(format!(
+                "a {kind:?} from {actor} to {target} names a row that does not exist"
+            ));
+        };
+        let speaker = speaker(kind, pair, post);
+        let is_settling = self.settling.contains(&actor)
+            || (target_account.is_some() && self.settling.contains(&target));
+        for (index, link) in pair.iter().enumerate() {
+            let listed = speaker == Some(index);
+            let counted = if is_settling {
+                link.counted
+            } else {
+                listed && link_counts(kind, actor_account, target_account)
+            };
+            let points =
+                post.filter(|_| counted).map_or(0, |post| ranking::link_points(kind, link, post));
+            if (link.listed, link.counted, link.points) != (listed, counted, points) {
+                self.fault(format!(
+                    "a {kind:?} by {} is not listed or counted as it should be",
+                    actor_account.reference
+                ));
+            }
+            if counted && post.is_some() {
+                count_link(&mut self.post_tallies[target as usize], kind, link, 1);
+            } else if counted {
+                self.account_tallies[actor as usize].following += 1;
+                self.account_tallies[target as usize].followers += 1;
+            }
+        }
+    }
+
+    async fn tallies(&mut self) -> Result<()> {
+        for ids in id_ranges(self.findings.posts) {
+            let mut stored =
+                self.by_id(&tables::POST_TALLIES, ids.iter().copied(), |tally| tally.post).await?;
+            let mut entries = Vec::new();
+            for post in tables::POSTS.get(self.session, &ids).await? {
+                let stored = stored
+                    .remove(&post.id)
+                    .unwrap_or(post_tally::Model { post: post.id, ..Default::default() });
+                let counts = self.post_tallies[post.id as usize].clone();
+                let [hot, trending] = if lists::is_ranked(&post) {
+                    ranking::ranks(&post, &counts)
+                } else {
+                    [stored.hot, stored.trending]
+                };
+                let expected = post_tally::Model {
+                    hot,
+                    trending,
+                    hot_since: stored.hot_since,
+                    trending_since: stored.trending_since,
+                    ..counts
+                };
+                if stored != expected {
+                    self.fault(format!(
+                        "post {} has {stored:?}, but its rows give {expected:?}",
+                        post.reference
+                    ));
+                }
+                entries.extend(lists::ranked_entries(&post, &stored));
+            }
+            self.expect_entries(entries).await?;
+        }
+        for ids in id_ranges(self.findings.accounts) {
+            let mut stored = self
+                .by_id(&tables::ACCOUNT_TALLIES, ids.iter().copied(), |tally| tally.account)
+                .await?;
+            for account in tables::ACCOUNTS.get(self.session, &ids).await? {
+                let stored = stored
+                    .remove(&account.id)
+                    .unwrap_or(account_tally::Model { account: account.id, ..Default::default() });
+                let expected = self.account_tallies[account.id as usize].clone();
+                if stored != expected {
+                    self.fault(format!(
+                        "account {} has {stored:?}, but its rows give {expected:?}",
+                        account.reference
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn expect_entries(&mut self, mut expected: Vec<feed_entry::Model>) -> Result<()> {
+        let key = |entry: &feed_entry::Model| {
+            [entry.list, entry.rank, entry.at, entry.serial, entry.post]
+        };
+        expected.sort_unstable_by_key(key);
+        let sql = sql!(
+            "SELECT post FROM feed_entry WHERE list = $1 AND rank = $2 AND at = $3 AND serial = $4 AND post = $5"
+        );
+        let parameters = expected.iter().flat_map(key).map(Into::into).collect();
+        let found: HashSet<_> = self
+            .session
+            .query_each(sql, parameters, |index, _| Ok(index))
+            .await?
+            .into_iter()
+            .collect();
+        self.findings.entries += found.len() as i64;
+        for (_, entry) in expected.iter().enumerate().filter(|(index, _)| !found.contains(index)) {
+            self.fault(format!(
+                "list {} lacks its entry for the post with id {}",
+                entry.list, entry.post
+            ));
+        }
+        Ok(())
+    }
+
+    async fn accounts(
+        &self,
+        ids: impl Iterator<Item = i64>,
+    ) -> Result<HashMap<i64, account::Model>> {
+        self.by_id(&tables::ACCOUNTS, ids, |account| account.id).await
+    }
+
+    async fn by_id<M: ModelTrait + Default>(
+        &self,
+        table: &'static Table<M>,
+        ids: impl Iterator<Item = i64>,
+        id: fn(&M) -> i64,
+    ) -> Result<HashMap<i64, M>> {
+        Ok(table
+            .get(self.session, &ids.collect::<Vec<_>>())
+            .await?
+            .into_iter()
+            .map(|row| (id(&row), row))
+            .collect())
+    }
+}
+
+/// The ids from 1 to `last`, a read at a time.
+fn id_ranges(last: i64) -> impl Iterator<Item = Vec<i64>> {
+    (1..=last)
+        .step_by(ROWS_PER_READ as usize)
+        .map(move |first| (first..=last.min(first + ROWS_PER_READ - 1)).collect())
+}

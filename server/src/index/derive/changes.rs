@@ -1,0 +1,121 @@
+//! The rows of the change log, in the order of the events that caused them.
+
+use feedloom_entity::change::{self, Listing};
+use feedloom_entity::post;
+use foldhash::{HashMap, HashSet};
+
+use crate::event::LinkKind;
+use crate::index::batch::{Batch, next_id};
+use crate::lists::{repost_entry, timed_lists};
+
+/// A change in the making: of a post, by id and serial, or of one account's repost of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Subject {
+    post: i64,
+    serial: i64,
+    reposter: Option<i64>,
+}
+
+#[derive(Default)]
+struct Note {
+    turn: usize,
+    restored: bool,
+    /// Before and after.
+    listings: [Listing; 2],
+}
+
+impl Note {
+    fn list(&mut self, side: usize, post: &post::Model, lists: impl IntoIterator<Item = i64>) {
+        let listing = &mut self.listings[side];
+        if listing.lists.is_empty() {
+            listing.labels.clone_from(&post.shown_labels);
+            listing.languages.clone_from(&post.languages);
+        }
+        listing.lists.extend(lists);
+    }
+}
+
+impl Batch<'_> {
+    /// Whether subscribers would want to hear what happened to this post.
+    pub(super) fn is_news(&self, id: i64) -> bool {
+        let [before, now] = [self.posts.before(id), &self.posts[id]];
+        (before.shown || now.shown)
+            && (self.contents.is_changed(id)
+                || before.topics != now.topics
+                || (before.shown, before.serial, &before.shown_labels)
+                    != (now.shown, now.serial, &now.shown_labels))
+    }
+
+    pub(super) fn changes(&mut self) -> Vec<change::Model> {
+        let news: HashSet<_> = self.review.keys().copied().filter(|id| self.is_news(*id)).collect();
+        let mut notes = HashMap::<Subject, Note>::default();
+        let sides = |id| {
+            [self.posts.before(id), &self.posts[id]]
+                .into_iter()
+                .enumerate()
+                .filter(|(_, post)| post.shown)
+        };
+
+        for &id in &news {
+            let before = self.posts.before(id);
+            for (side, post) in sides(id) {
+                let note = notes
+                    .entry(Subject { post: id, serial: post.serial, reposter: None })
+                    .or_default();
+                note.turn = self.review[&id];
+                note.restored =
+                    !before.shown && before.shown_since.is_some() && before.serial == post.serial;
+                note.list(side, post, timed_lists(post));
+            }
+        }
+
+        for (key, pair) in &self.pairs {
+            let listed = pair.listed();
+            let counted = listed.map(|repost| repost.filter(|repost| repost.counted));
+            if key.kind != LinkKind::Repost || counted == [None, None] {
+                continue;
+            }
+            let id = key.target;
+            let came_or_went =
+                counted[0].is_some() != counted[1].is_some() || self.deletions.contains_key(&id);
+            for (side, post) in sides(id) {
+                let Some(entry) = counted[side].and_then(|repost| repost_entry(post, repost))
+                else {
+                    continue;
+                };
+                let is_post_gone = !self.posts[id].shown || self.posts[id].serial != post.serial;
+                // A repost that an event made or undid is told in its own turn, and any other with its post.
+                let is_told_alone = came_or_went
+                    && !is_post_gone
+                    && (pair.turn > self.review.get(&id).copied() || !news.contains(&id));
+                if !is_told_alone && !news.contains(&id) {
+                    continue;
+                }
+                let reposter = is_told_alone.then_some(key.actor);
+                let note =
+                    notes.entry(Subject { post: id, serial: post.serial, reposter }).or_default();
+                if is_told_alone {
+                    note.turn = pair.turn.unwrap_or(self.turn);
+                    note.restored = listed[0].is_some() && pair.turn.is_none();
+                }
+                note.list(side, post, [entry.list]);
+            }
+        }
+
+        let mut notes: Vec<_> = notes.into_iter().collect();
+        notes.sort_unstable_by_key(|(subject, note)| (note.turn, subject.serial, *subject));
+        let row = |(subject, note): (Subject, Note)| {
+            let [before, after] = note.listings.map(feedloom_entity::Packed);
+            let seq = next_id(&mut self.head.last_change);
+            change::Model {
+                seq,
+                post: subject.post,
+                serial: subject.serial,
+                before,
+                after,
+                restored: note.restored,
+            }
+        };
+        notes.into_iter().map(row).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! Keeping counters and ranks equal to what posts and links contribute.
+
+use std::collections::BTreeMap;
+
+use feedloom_entity::link::Link;
+use feedloom_entity::post_tally;
+
+use crate::event::LinkKind;
+use crate::index::batch::Batch;
+use crate::store::Result;
+use crate::{lists, ranking};
+
+/// Adds a counted link to its post's tally, or with a `sign` of -1 takes it back.
+pub fn count_link(tally: &mut post_tally::Model, kind: LinkKind, link: &Link, sign: i64) {
+    tally.points += sign * link.points;
+    match kind {
+        LinkKind::Vote if link.strength > 0 => tally.likes += sign,
+        LinkKind::Repost => tally.reposts += sign,
+        LinkKind::Stake => {
+            tally.stakes += sign;
+            // Wrapping keeps an absurd amount reversible.
+            tally.rshares = tally.rshares.wrapping_add(link.strength.wrapping_mul(sign));
+        }
+        _ => {}
+    }
+}
+
+impl Batch<'_> {
+    pub(super) async fn count_links(&mut self) -> Result<()> {
+        // Each link as it was is taken back, and each as it is now is added.
+        let mut terms = Vec::new();
+        for (key, pair) in self.pairs.iter().filter(|(_, pair)| pair.before != pair.now) {
+            for (link, sign) in pair.listed().into_iter().zip([-1, 1]) {
+                terms.extend(link.filter(|link| link.counted).map(|link| (key.kind, link, sign)));
+            }
+        }
+        let (to_posts, follows): (Vec<_>, Vec<_>) =
+            terms.into_iter().partition(|(kind, ..)| kind.targets_post());
+
+        self.account_tallies
+            .load(
+                self.session,
+                follows
+                    .iter()
+                    .flat_map(|(_, link, _)| [link.actor, link.target])
+                    .collect::<Vec<_>>(),
+            )
+            .await?;
+        for (_, link, sign) in follows {
+            self.account_tallies.edit(link.actor).following += sign;
+            self.account_tallies.edit(link.target).followers += sign;
+        }
+
+        self.tallies
+            .load(self.session, to_posts.iter().map(|(_, link, _)| link.target).collect::<Vec<_>>())
+            .await?;
+        for (kind, link, sign) in to_posts {
+            count_link(self.tallies.edit(link.target), kind, link, sign);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn count_replies(&mut self) -> Result<()> {
+        let changed: Vec<_> =
+            self.review.keys().copied().filter(|id| self.posts.is_changed(*id)).collect();
+        let mut needed = foldhash::HashSet::default();
+        for post in changed.iter().flat_map(|id| [self.posts.before(*id), &self.posts[*id]]) {
+            let mut next = post.hangs_under();
+            while let Some(ancestor) = next.filter(|ancestor| needed.insert(*ancestor)) {
+                next = self.posts[ancestor].hangs_under();
+            }
+        }
+        let quoted = changed
+            .iter()
+            .flat_map(|id| [self.posts.before(*id).quoted, self.posts[*id].quoted])
+            .flatten();
+        let ids: Vec<_> = needed.into_iter().chain(quoted).chain(changed.iter().copied()).collect();
+        self.tallies.load(self.session, ids).await?;
+
+        // Deepest first, so that each post passes its whole gain to its parent once.
+        let mut gains = BTreeMap::<(i64, i64), i64>::new();
+        for id in changed {
+            let subtree = self.tallies.before(id).descendants;
+            for (post, sign) in [(self.posts.before(id), -1), (&self.posts[id], 1)] {
+                if let Some(parent) = post.hangs_under() {
+                    let tally = self.tallies.edit(parent);
+                    tally.replies += sign * i64::from(post.shown);
+                    tally.points += sign * post.reply_points;
+                    *gains.entry((self.posts[parent].depth, parent)).or_default() +=
+                        sign * (i64::from(post.shown) + subtree);
+                }
+                if let Some(quoted) = post.quoted {
+                    self.tallies.edit(quoted).points += sign * post.quote_points;
+                }
+            }
+        }
+        while let Some(((_, id), gain)) = gains.pop_last() {
+            self.tallies.edit(id).descendants += gain;
+            if let Some(parent) = self.posts[id].hangs_under().filter(|_| gain != 0) {
+                *gains.entry((self.posts[parent].depth, parent)).or_default() += gain;
+            }
+        }
+        Ok(())
+    }
+
+    /// The posts whose row or tally changed, in id order.
+    pub(super) fn changed_posts(&self) -> Vec<i64> {
+        let mut ids: Vec<_> = self.tallies.changed().into_iter().map(|tally| tally.post).collect();
+        ids.extend(self.review.keys().filter(|id| self.posts.is_changed(**id)));
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    pub(super) fn rank_posts(&mut self) {
+        let commit = self.head.last_commit;
+        for id in self.changed_posts() {
+            if lists::is_ranked(&self.posts[id]) {
+                let [hot, trending] = ranking::ranks(&self.posts[id], &self.tallies[id]);
+                let is_replaced = self.is_replaced(id);
+                let tally = self.tallies.edit(id);
+                if is_replaced || hot != tally.hot {
+                    (tally.hot, tally.hot_since) = (hot, commit);
+                }
+                if is_replaced || trending != tally.trending {
+                    (tally.trending, tally.trending_since) = (trending, commit);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Working out what follows from the facts: standing, counts, ranks, entries and changes.
+//!
+//! Each row records what it currently contributes. A step compares that with what it should
+//! contribute and applies the difference, so reviewing a row twice is harmless.
+
+mod changes;
+mod counts;
+mod entries;
+mod settlement;
+mod standing;
+mod threads;
+mod topics;
+
+use feedloom_entity::change;
+
+use super::batch::Batch;
+use crate::store::Result;
+pub use counts::count_link;
+pub use entries::EntryChanges;
+pub use standing::{link_counts, post_standing, speaker};
+
+pub struct Derived {
+    pub entries: EntryChanges,
+    pub changes: Vec<change::Model>,
+    /// Some account's counts have not caught up yet.
+    pub is_settling: bool,
+}
+
+impl Batch<'_> {
+    pub async fn derive(&mut self) -> Result<Derived> {
+        // What no event caused is announced after everything that one did.
+        self.turn += 1;
+        self.intern_topics().await?;
+        let is_settling = self.settle_accounts().await?;
+        self.place_in_threads().await?;
+        self.review_posts().await?;
+        self.review_links().await?;
+        self.count_links().await?;
+        self.count_replies().await?;
+        self.rank_posts();
+        let changes = if self.head.served { self.changes() } else { Vec::new() };
+        Ok(Derived { entries: self.entry_changes(), changes, is_settling })
+    }
+}

@@ -1,0 +1,142 @@
+//! Writing a batch's net changes, each table in key order.
+
+use feedloom_entity::commit_log::{self, Touched};
+use feedloom_entity::label::{self, SubjectKind};
+use feedloom_entity::link::Link;
+use feedloom_entity::{Packed, label_account, post_content};
+
+use super::batch::Batch;
+use super::derive::Derived;
+use crate::event::LinkKind;
+use crate::lists::ListKind;
+use crate::store::{Result, tables};
+
+/// A server that falls further behind than this empties its caches instead.
+const COMMITS_KEPT: i64 = 1024;
+
+impl Batch<'_> {
+    pub async fn flush(&self, derived: &Derived) -> Result<()> {
+        let session = self.session;
+        let mut touched = Touched::default();
+
+        let (accounts, account_tallies) =
+            (self.accounts.changed_or_new(), self.account_tallies.changed());
+        tables::ACCOUNTS.put(session, &accounts).await?;
+        tables::ACCOUNT_TALLIES.put(session, &account_tallies).await?;
+        touched.accounts.extend(
+            accounts.iter().map(|it| it.id).chain(account_tallies.iter().map(|it| it.account)),
+        );
+
+        let (posts, tallies) = (self.posts.changed_or_new(), self.tallies.changed());
+        tables::POSTS.put(session, &posts).await?;
+        tables::POST_TALLIES.put(session, &tallies).await?;
+        touched.posts.extend(posts.iter().map(|it| it.id).chain(tallies.iter().map(|it| it.post)));
+        self.flush_contents(&mut touched).await?;
+        self.flush_links(&mut touched).await?;
+        self.flush_labels().await?;
+
+        let entries = &derived.entries;
+        tables::ENTRIES.delete(session, &entries.removed).await?;
+        tables::ENTRIES.put(session, &entries.added).await?;
+        tables::PAST_ENTRIES.put(session, &entries.superseded).await?;
+        touched.blogs.extend(
+            entries
+                .removed
+                .iter()
+                .chain(&entries.added)
+                .filter_map(|it| ListKind::Blog.owner(it.list)),
+        );
+
+        tables::CHANGES.put(session, &derived.changes).await?;
+        if self.head.served {
+            self.log_commit(touched).await?;
+        }
+        tables::HEAD.put(session, &[&self.head]).await
+    }
+
+    async fn flush_contents(&self, touched: &mut Touched) -> Result<()> {
+        let mut written = self.contents.changed();
+        written.retain(|content| self.posts[content.post].is_live());
+        tables::CONTENTS.put(self.session, &written).await?;
+        touched.posts.extend(written.iter().map(|content| content.post));
+
+        let gone = self.deletions.keys().filter(|post| !self.posts[**post].is_live());
+        let gone: Vec<_> =
+            gone.map(|&post| post_content::Model { post, ..Default::default() }).collect();
+        tables::CONTENTS.delete(self.session, &gone).await
+    }
+
+    async fn flush_links(&self, touched: &mut Touched) -> Result<()> {
+        let mut changed: Vec<_> = self
+            .pairs
+            .iter()
+            .filter(|(_, pair)| pair.before != pair.now)
+            .map(|(key, pair)| (*key, pair))
+            .collect();
+        changed.sort_unstable_by_key(|(key, _)| *key);
+        for group in changed.chunk_by(|a, b| a.0.kind == b.0.kind) {
+            let (mut written, mut gone) = (Vec::<&Link>::new(), Vec::<&Link>::new());
+            for (key, pair) in group {
+                written.extend(pair.now.iter().filter(|link| !pair.before.contains(link)));
+                gone.extend(
+                    pair.before
+                        .iter()
+                        .filter(|old| pair.now.iter().all(|link| link.key != old.key)),
+                );
+                match key.kind {
+                    LinkKind::Follow => touched.follows.push(key.actor),
+                    LinkKind::Mute | LinkKind::Block => {
+                        touched.shuns.extend([key.actor, key.target])
+                    }
+                    LinkKind::Repost => touched.reposted.push(key.target),
+                    LinkKind::Vote | LinkKind::Stake => {}
+                }
+            }
+            let table = tables::links(group[0].0.kind);
+            table.delete(self.session, &gone).await?;
+            table.put(self.session, &written).await?;
+        }
+        Ok(())
+    }
+
+    async fn flush_labels(&self) -> Result<()> {
+        // Labels that came before their post are indexed under its author now that it has one.
+        let arrived = self.review.keys().filter(|id| {
+            let before = self.posts.before(**id);
+            !before.labels.is_empty() && before.author != self.posts[**id].author
+        });
+        let subjects = arrived.flat_map(|id| [(*id).into(), SubjectKind::Post.into()]).collect();
+        let early = tables::LABELS
+            .find_each(self.session, "subject = $1 AND subject_kind = $2", subjects)
+            .await?;
+
+        let by_account = |label: &label::Model| {
+            let account = match label.subject_kind {
+                SubjectKind::Account => label.subject,
+                SubjectKind::Post => self.posts[label.subject].author?,
+            };
+            Some(label_account::Model { account, label: label.id })
+        };
+        let index: Vec<_> = early.iter().chain(&self.new_labels).filter_map(by_account).collect();
+        tables::LABELS.put(self.session, &self.new_labels).await?;
+        tables::LABEL_ACCOUNTS.put(self.session, &index).await
+    }
+
+    async fn log_commit(&self, mut touched: Touched) -> Result<()> {
+        let Touched { posts, accounts, blogs, follows, shuns, reposted } = &mut touched;
+        for ids in [posts, accounts, blogs, follows, shuns, reposted] {
+            ids.sort_unstable();
+            ids.dedup();
+        }
+        let id = self.head.last_commit;
+        tables::COMMITS
+            .put(self.session, &[commit_log::Model { id, touched: Packed(touched) }])
+            .await?;
+        tables::COMMITS
+            .delete(
+                self.session,
+                &[commit_log::Model { id: id - COMMITS_KEPT, ..Default::default() }],
+            )
+            .await
+    }
+}

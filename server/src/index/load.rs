@@ -1,0 +1,220 @@
+//! Bringing into a batch the rows that it needs, a few queries for any number of events.
+
+use feedloom_entity::label::SubjectKind;
+use feedloom_entity::{account, post};
+use foldhash::HashSet;
+use sea_orm::Value;
+
+use super::batch::{Batch, PairKey, UNKNOWN_TARGET, next_id};
+use crate::event::{Action, Event, LinkKind};
+use crate::reference;
+use crate::store::{Result, any_of, tables};
+
+impl Batch<'_> {
+    /// Loads everything that applying `events` will look at.
+    pub async fn load_for(&mut self, events: &[&Event]) -> Result<()> {
+        let (mut accounts, mut posts) = (Vec::new(), Vec::new());
+        for event in events {
+            event.for_each_reference(|kind, reference| match kind {
+                SubjectKind::Account => accounts.push(reference),
+                SubjectKind::Post => posts.push(reference),
+            });
+        }
+        self.intern_accounts(accounts).await?;
+        self.intern_posts(posts).await?;
+
+        let (mut written, mut parents, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut keyed, mut labels) = (Vec::new(), Vec::new());
+        for event in events {
+            match &event.action {
+                Action::Post(draft) => {
+                    written.push(self.post_ids[&draft.reference]);
+                    parents.extend(draft.parent.as_ref().map(|parent| self.post_ids[parent]));
+                }
+                Action::Link(link) => {
+                    let actor = self.account_ids[&link.actor];
+                    pairs.extend(self.target_of(link).map(|target| PairKey {
+                        kind: link.kind,
+                        actor,
+                        target,
+                    }));
+                    if !link.key.is_empty() && !self.accounts.is_new(actor) {
+                        keyed.push((link.kind, actor, link.key.as_str()));
+                    }
+                }
+                Action::Label(label) => labels.extend::<[Value; 5]>([
+                    label.labeler.as_str().into(),
+                    label.seq.into(),
+                    self.id_of(label.subject_kind, &label.subject).into(),
+                    label.subject_kind.into(),
+                    label.value.as_str().into(),
+                ]),
+                _ => {}
+            }
+        }
+        self.contents.load(self.session, written).await?;
+        self.load_ancestors(parents).await?;
+        pairs.extend(self.find_keyed_links(keyed).await?);
+        self.load_pairs(pairs).await?;
+        self.find_logged_labels(labels).await
+    }
+
+    /// Finds or creates accounts. New ids follow the order of `references`.
+    async fn intern_accounts(&mut self, references: Vec<&str>) -> Result<()> {
+        let wanted = distinct(references);
+        let found =
+            tables::ACCOUNTS.find_each(self.session, "reference = $1", sorted(&wanted)).await?;
+        self.account_ids
+            .extend(found.iter().map(|account| (account.reference.clone(), account.id)));
+        self.accounts.hold(found);
+        for reference in wanted {
+            if !self.account_ids.contains_key(reference) {
+                let id = next_id(&mut self.head.last_account);
+                self.account_ids.insert(reference.to_owned(), id);
+                self.accounts.create(account::Model {
+                    id,
+                    reference: reference.to_owned(),
+                    network: reference::network(reference),
+                    name_key: reference::handle(reference).map(reference::name_key),
+                    ..Default::default()
+                });
+            }
+        }
+        Ok(())
+    }
+
+    async fn intern_posts(&mut self, references: Vec<&str>) -> Result<()> {
+        let wanted = distinct(references);
+        let found =
+            tables::POSTS.find_each(self.session, "reference = $1", sorted(&wanted)).await?;
+        self.post_ids.extend(found.iter().map(|post| (post.reference.clone(), post.id)));
+        self.posts.hold(found);
+        for reference in wanted {
+            if !self.post_ids.contains_key(reference) {
+                let id = next_id(&mut self.head.last_post);
+                self.post_ids.insert(reference.to_owned(), id);
+                let network = reference::network(reference);
+                self.posts.create(post::Model {
+                    id,
+                    reference: reference.to_owned(),
+                    network,
+                    ..Default::default()
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds out which pairs these keys belong to.
+    async fn find_keyed_links(
+        &mut self,
+        mut keyed: Vec<(LinkKind, i64, &str)>,
+    ) -> Result<Vec<PairKey>> {
+        keyed.sort_unstable();
+        let mut pairs = Vec::new();
+        for group in keyed.chunk_by(|a, b| a.0 == b.0) {
+            let kind = group[0].0;
+            let keys = group
+                .iter()
+                .flat_map(|(_, actor, key)| [Value::from(*actor), Value::from(*key)])
+                .collect();
+            for link in tables::links(kind)
+                .find_each(self.session, "actor = $1 AND key = $2 AND key <> ''", keys)
+                .await?
+            {
+                let pair = PairKey { kind, actor: link.actor, target: link.target };
+                self.link_targets.insert((kind, link.actor, link.key.clone()), link.target);
+                // An actor's unrelated tombstones all share this target, so only the one is held.
+                if link.target == UNKNOWN_TARGET {
+                    self.pairs.entry(pair).or_default().hold(link);
+                } else {
+                    pairs.push(pair);
+                }
+            }
+        }
+        Ok(pairs)
+    }
+
+    pub async fn load_pairs(&mut self, mut pairs: Vec<PairKey>) -> Result<()> {
+        pairs.retain(|pair| pair.target != UNKNOWN_TARGET && !self.pairs.contains_key(pair));
+        pairs.sort_unstable();
+        pairs.dedup();
+        self.pairs.reserve(pairs.len());
+        for group in pairs.chunk_by(|a, b| a.kind == b.kind) {
+            let kind = group[0].kind;
+            let may_exist =
+                |pair: &&PairKey| !kind.targets_post() || !self.posts.is_new(pair.target);
+            let keys = group
+                .iter()
+                .filter(may_exist)
+                .flat_map(|pair| [pair.actor.into(), pair.target.into()])
+                .collect();
+            for link in tables::links(kind)
+                .find_each(self.session, "actor = $1 AND target = $2", keys)
+                .await?
+            {
+                self.pairs
+                    .entry(PairKey { kind, actor: link.actor, target: link.target })
+                    .or_default()
+                    .hold(link);
+            }
+        }
+        Ok(())
+    }
+
+    /// Loads every link of one kind to these posts.
+    pub async fn load_links_to(&mut self, kind: LinkKind, posts: &[i64]) -> Result<()> {
+        let targets = posts.iter().map(|post| (*post).into()).collect();
+        for link in tables::links(kind).find_each(self.session, "target = $1", targets).await? {
+            self.pairs
+                .entry(PairKey { kind, actor: link.actor, target: link.target })
+                .or_default()
+                .hold(link);
+        }
+        Ok(())
+    }
+
+    /// Loads these posts and everything above them in their threads.
+    pub async fn load_ancestors(&mut self, posts: Vec<i64>) -> Result<()> {
+        const ANCESTORS: &str = "id IN (WITH RECURSIVE up (id) AS (SELECT id FROM post WHERE id = ANY($1) \
+            UNION SELECT parent FROM post JOIN up USING (id) WHERE parent IS NOT NULL) SELECT id FROM up)";
+        let mut seen = HashSet::default();
+        let mut missing = Vec::new();
+        for mut next in posts.into_iter().map(Some) {
+            while let Some(id) = next.filter(|id| seen.insert(*id)) {
+                let held = self.posts.get(id);
+                missing.extend(held.is_none().then_some(id));
+                next = held.and_then(|post| post.parent);
+            }
+        }
+        if !missing.is_empty() {
+            self.posts
+                .hold(tables::POSTS.find(self.session, ANCESTORS, vec![any_of(missing)]).await?);
+        }
+        Ok(())
+    }
+
+    async fn find_logged_labels(&mut self, keys: Vec<Value>) -> Result<()> {
+        const SAME_KEY: &str =
+            "labeler = $1 AND seq = $2 AND subject = $3 AND subject_kind = $4 AND value = $5";
+        let found = tables::LABELS.find_each(self.session, SAME_KEY, keys).await?;
+        self.logged_labels.extend(
+            found
+                .into_iter()
+                .map(|row| (row.labeler, row.seq, row.subject_kind, row.subject, row.value)),
+        );
+        Ok(())
+    }
+}
+
+pub fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = HashSet::default();
+    names.into_iter().filter(|name| seen.insert(*name)).collect()
+}
+
+/// Looking keys up in order visits each index page once.
+pub fn sorted(names: &[&str]) -> Vec<Value> {
+    let mut names = names.to_vec();
+    names.sort_unstable();
+    names.into_iter().map(Value::from).collect()
+}

@@ -1,0 +1,267 @@
+//! The task that gathers submitted events into batches and commits them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use feedloom_entity::{import_run, source};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio_util::sync::CancellationToken;
+
+use super::apply::{Outcome, screen};
+use super::batch::Batch;
+use super::history::History;
+use crate::event::{Event, Reason};
+use crate::store::{self, Store, tables};
+use crate::{sql, time};
+
+/// A batch takes what is queued and no more, so a lone event commits at once and an import gets
+/// batches this large.
+const SUBMISSIONS_PER_BATCH: usize = 64;
+/// How often an idle writer looks for labels to lapse and history to prune.
+const IDLE_TICK: Duration = Duration::from_millis(100);
+/// A pause between back-to-back batches, in which another process can take the write lock.
+const HANDOVER: Duration = Duration::from_millis(2);
+const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// Rows of history pruned per batch, and per event in it, so that pruning outruns ingestion.
+const PRUNED_ROWS: (i64, i64) = (10_000, 10);
+
+/// A source's progress, stored in the transaction that applies its events.
+#[derive(Clone, Debug)]
+pub enum Checkpoint {
+    Position(source::Model),
+    Lines(import_run::Model),
+}
+
+/// What became of some events.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Receipt {
+    pub applied: u64,
+    pub known: u64,
+    pub rejected: BTreeMap<Reason, u64>,
+}
+
+impl Receipt {
+    pub fn reject(&mut self, reason: Reason) {
+        *self.rejected.entry(reason).or_default() += 1;
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.applied += other.applied;
+        self.known += other.known;
+        for (reason, count) in &other.rejected {
+            *self.rejected.entry(reason).or_default() += count;
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PublishError {
+    #[error("events[{index}]: {reason}")]
+    Rejected { index: usize, reason: Reason },
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error("the writer has stopped")]
+    Stopped,
+}
+
+struct Submission {
+    events: Vec<Event>,
+    checkpoint: Option<Checkpoint>,
+    /// One rejection voids all of it, and it is not retried: its sender is waiting to hear.
+    is_atomic: bool,
+    reply: oneshot::Sender<Result<Receipt, PublishError>>,
+}
+
+/// The way to the writer. It finishes its work and stops once every clone is dropped.
+#[derive(Clone)]
+pub struct Writer {
+    queue: mpsc::Sender<Submission>,
+    commits: watch::Receiver<()>,
+    stopping: CancellationToken,
+}
+
+/// Resolves when the writer stops, with the fault that stopped it if any did.
+pub type WriterTask = tokio::task::JoinHandle<store::Result<()>>;
+
+impl Writer {
+    /// Starts the writer. A server gives its `history`; other commands leave pruning to a server.
+    pub fn start(store: Arc<Store>, history: Option<History>) -> (Self, WriterTask) {
+        let (queue, submissions) = mpsc::channel(SUBMISSIONS_PER_BATCH);
+        let (committed, commits) = watch::channel(());
+        let stopping = CancellationToken::new();
+        let task =
+            Task { store, history, committed, stopping: stopping.clone(), has_backlog: false };
+        // A thread of its own, as SQLite blocks and a batch is a long computation.
+        let runtime = tokio::runtime::Handle::current();
+        (
+            Self { queue, commits, stopping },
+            tokio::task::spawn_blocking(move || runtime.block_on(task.run(submissions))),
+        )
+    }
+
+    /// Applies all of `events` or none, and returns once they are on disk.
+    pub async fn publish(&self, events: Vec<Event>) -> Result<Receipt, PublishError> {
+        self.submit(events, None, true).await.await
+    }
+
+    /// Waits for room in the queue. The future that it returns waits for the commit.
+    pub async fn ingest(
+        &self,
+        events: Vec<Event>,
+        checkpoint: Option<Checkpoint>,
+    ) -> impl Future<Output = Result<Receipt, PublishError>> + use<> {
+        self.submit(events, checkpoint, false).await
+    }
+
+    async fn submit(
+        &self,
+        events: Vec<Event>,
+        checkpoint: Option<Checkpoint>,
+        is_atomic: bool,
+    ) -> impl Future<Output = Result<Receipt, PublishError>> + use<> {
+        let (reply, receipt) = oneshot::channel();
+        // A closed queue drops the submission, which the receipt then reports.
+        self.queue.send(Submission { events, checkpoint, is_atomic, reply }).await.ok();
+        async { receipt.await.unwrap_or(Err(PublishError::Stopped)) }
+    }
+
+    /// Makes the writer stop after the batch in hand, whoever still holds a clone.
+    pub fn stop(&self) {
+        self.stopping.cancel();
+    }
+
+    /// Changes after each commit of this process.
+    pub fn commits(&self) -> watch::Receiver<()> {
+        self.commits.clone()
+    }
+}
+
+struct Task {
+    store: Arc<Store>,
+    history: Option<History>,
+    committed: watch::Sender<()>,
+    stopping: CancellationToken,
+    /// Settling or pruning has rows left.
+    has_backlog: bool,
+}
+
+enum Attempt {
+    Committed(Vec<Receipt>),
+    /// Rolled back, because the atomic submission at this place holds an event that cannot apply.
+    Voided(usize, PublishError),
+}
+
+impl Task {
+    async fn run(mut self, mut submissions: mpsc::Receiver<Submission>) -> store::Result<()> {
+        loop {
+            let mut group = Vec::new();
+            let wait = if self.has_backlog { HANDOVER } else { IDLE_TICK };
+            let received = tokio::time::timeout(
+                wait,
+                submissions.recv_many(&mut group, SUBMISSIONS_PER_BATCH),
+            )
+            .await;
+            if self.stopping.is_cancelled() || (received == Ok(0) && !self.has_backlog) {
+                return Ok(());
+            }
+            if !group.is_empty() || self.has_backlog || self.is_upkeep_due().await.unwrap_or(false)
+            {
+                let is_full = group.len() == SUBMISSIONS_PER_BATCH;
+                self.commit(group).await?;
+                if is_full {
+                    tokio::time::sleep(HANDOVER).await;
+                }
+            }
+        }
+    }
+
+    async fn is_upkeep_due(&self) -> store::Result<bool> {
+        let due = sql!(
+            "SELECT (SELECT id FROM post WHERE labels_expire_at <= $1 LIMIT 1) IS NOT NULL \
+             OR (SELECT id FROM account WHERE labels_expire_at <= $1 LIMIT 1) IS NOT NULL \
+             OR (SELECT account FROM settlement LIMIT 1) IS NOT NULL"
+        );
+        let (session, now) = (self.store.reader(), time::now());
+        let head = tables::head(session).await?;
+        Ok(self.history.is_some_and(|history| history.is_era_over(&head, now))
+            || session.query(due, vec![now.into()], |row| row.boolean()).await? == [true])
+    }
+
+    /// Commits `group`, waiting out faults that may pass. Any other fault stops the writer, as
+    /// skipping a source's events would lose them.
+    async fn commit(&mut self, mut group: Vec<Submission>) -> store::Result<()> {
+        loop {
+            match self.attempt(&group).await {
+                Ok(Attempt::Committed(receipts)) => {
+                    self.committed.send_replace(());
+                    for (submission, receipt) in group.into_iter().zip(receipts) {
+                        submission.reply.send(Ok(receipt)).ok();
+                    }
+                    return Ok(());
+                }
+                Ok(Attempt::Voided(place, error)) => {
+                    drop(group.remove(place).reply.send(Err(error)))
+                }
+                Err(error) => {
+                    tracing::warn!(%error, "a batch could not be committed");
+                    for submission in group.extract_if(.., |submission| submission.is_atomic) {
+                        submission.reply.send(Err(error.clone().into())).ok();
+                    }
+                    if (!error.transient || self.stopping.is_cancelled()) && !group.is_empty() {
+                        return Err(error);
+                    }
+                    tokio::time::sleep(RETRY_DELAY).await;
+                }
+            }
+            if group.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn attempt(&mut self, group: &[Submission]) -> store::Result<Attempt> {
+        let (session, head) = self.store.begin_write().await?;
+        let mut batch = Batch::new(&session, head, time::now());
+        let events: Vec<_> =
+            group.iter().flat_map(|it| &it.events).filter(|event| screen(event).is_ok()).collect();
+        let (rows, rows_per_event) = PRUNED_ROWS;
+        let is_pruning = match &self.history {
+            Some(history) => {
+                batch.keep_history(history, rows + rows_per_event * events.len() as i64).await?
+            }
+            None => false,
+        };
+        batch.load_for(&events).await?;
+
+        let mut receipts = vec![Receipt::default(); group.len()];
+        for (place, (submission, receipt)) in group.iter().zip(&mut receipts).enumerate() {
+            for (index, event) in submission.events.iter().enumerate() {
+                match screen(event).map_or_else(Outcome::Rejected, |()| batch.apply(event)) {
+                    Outcome::Applied => receipt.applied += 1,
+                    Outcome::Known => receipt.known += 1,
+                    Outcome::Rejected(reason) if submission.is_atomic => {
+                        return Ok(Attempt::Voided(
+                            place,
+                            PublishError::Rejected { index, reason },
+                        ));
+                    }
+                    Outcome::Rejected(reason) => receipt.reject(reason),
+                }
+            }
+        }
+        batch.expire_labels().await?;
+        let derived = batch.derive().await?;
+        batch.flush(&derived).await?;
+        for checkpoint in group.iter().filter_map(|submission| submission.checkpoint.as_ref()) {
+            match checkpoint {
+                Checkpoint::Position(row) => tables::SOURCES.put(&session, &[row]).await?,
+                Checkpoint::Lines(row) => tables::IMPORT_RUNS.put(&session, &[row]).await?,
+            }
+        }
+        drop(batch);
+        session.commit().await?;
+        self.has_backlog = is_pruning || derived.is_settling;
+        Ok(Attempt::Committed(receipts))
+    }
+}

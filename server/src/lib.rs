@@ -1,0 +1,22 @@
+//! Feedloom turns a social network's events into sorted feeds, and serves them over GraphQL.
+//!
+//! Data flows one way: [`source`] decodes wire formats into [`event`]s, [`index`] applies them to the
+//! [`store`], [`feeds`] reads it, and [`graphql`] and [`http`] serve what it reads.
+
+pub mod cli;
+pub mod event;
+pub mod feeds;
+pub mod graphql;
+pub mod http;
+pub mod index;
+pub mod simulate;
+pub mod source;
+pub mod store;
+
+mod chain_body;
+mod lists;
+mod ranking;
+mod reference;
+mod text;
+mod time;
+mod visibility;

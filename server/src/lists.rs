@@ -1,0 +1,136 @@
+//! Which lists exist, and which of them hold a post.
+
+use feedloom_entity::link::Link;
+use feedloom_entity::{Network, feed_entry, post, post_tally};
+
+use crate::reference;
+use crate::text::fold;
+
+/// A list is one of these, of an owner: a topic, an account or a post.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ListKind {
+    TopicNew = 0,
+    TopicHot = 1,
+    TopicTrending = 2,
+    /// An account's top-level posts and reposts.
+    Blog = 4,
+    /// An account's top-level posts.
+    Posts = 5,
+    /// An account's replies.
+    Replies = 6,
+    /// The direct replies to a post.
+    Children = 8,
+}
+
+impl ListKind {
+    const BITS: u32 = 4;
+
+    /// The id of `owner`'s list of this kind.
+    pub fn of(self, owner: i64) -> i64 {
+        owner << Self::BITS | self as i64
+    }
+
+    /// The owner of `list`, if the list is of this kind.
+    pub fn owner(self, list: i64) -> Option<i64> {
+        Some(list >> Self::BITS).filter(|owner| self.of(*owner) == list)
+    }
+
+    pub fn is_ranked(self) -> bool {
+        matches!(self, Self::TopicHot | Self::TopicTrending)
+    }
+}
+
+/// An owner of lists that is known by name.
+///
+/// There is no topic for everything: global feeds merge the networks' lists, which saves each post
+/// a set of entries.
+#[derive(Clone, Copy, Debug)]
+pub enum Topic<'a> {
+    Network(Network),
+    Language(Network, &'a str),
+    Category(&'a str),
+    Tag(&'a str),
+    /// Of an account, by reference. The list fills whether or not the account has arrived.
+    Mention(&'a str),
+}
+
+impl Topic<'_> {
+    pub fn name(self) -> String {
+        match self {
+            Self::Network(network) => format!("network:{}", network.name()),
+            Self::Language(network, tag) => {
+                format!("language:{}:{}", network.name(), primary_language(tag))
+            }
+            Self::Category(name) => format!("category:{}", fold(name)),
+            Self::Tag(name) => format!("tag:{}", fold(name)),
+            Self::Mention(account) => match reference::split(account) {
+                Some((Network::App, name)) => format!("mention:app:{}", reference::name_key(name)),
+                _ => format!("mention:{account}"),
+            },
+        }
+    }
+}
+
+/// `en` for `en-GB`: a reader of one variant reads them all.
+pub fn primary_language(tag: &str) -> String {
+    fold(tag.trim().split(['-', '_']).next().unwrap_or(tag))
+}
+
+/// The time-ordered lists that hold `post` in its own right, whether or not it is visible.
+pub fn timed_lists(post: &post::Model) -> Vec<i64> {
+    let Some(author) = post.author.filter(|_| post.is_live()) else {
+        return Vec::new();
+    };
+    let topics = post.topics.ranked.iter().chain(&post.topics.timed);
+    let mut lists: Vec<_> = topics.map(|topic| ListKind::TopicNew.of(*topic)).collect();
+    if post.parent.is_none() {
+        lists.extend([ListKind::Blog.of(author), ListKind::Posts.of(author)]);
+    } else {
+        lists.push(ListKind::Replies.of(author));
+        lists.extend(post.hangs_under().map(|parent| ListKind::Children.of(parent)));
+    }
+    lists
+}
+
+pub fn is_ranked(post: &post::Model) -> bool {
+    post.is_live() && !post.paid_out && !post.topics.ranked.is_empty()
+}
+
+pub fn timed_entries(post: &post::Model) -> impl Iterator<Item = feed_entry::Model> {
+    timed_lists(post).into_iter().map(|list| entry(post, list, 0, 0))
+}
+
+pub fn ranked_entries(
+    post: &post::Model,
+    tally: &post_tally::Model,
+) -> impl Iterator<Item = feed_entry::Model> {
+    let topics = if is_ranked(post) { post.topics.ranked.as_slice() } else { &[] };
+    topics.iter().flat_map(|topic| {
+        [
+            entry(post, ListKind::TopicHot.of(*topic), tally.hot, tally.hot_since),
+            entry(post, ListKind::TopicTrending.of(*topic), tally.trending, tally.trending_since),
+        ]
+    })
+}
+
+/// The entry that a listed repost puts in the reposter's blog, unless the post is there already.
+pub fn repost_entry(post: &post::Model, repost: &Link) -> Option<feed_entry::Model> {
+    (!is_own_blog_post(post, repost.actor)).then(|| feed_entry::Model {
+        at: repost_time(post, repost.at),
+        ..entry(post, ListKind::Blog.of(repost.actor), 0, 0)
+    })
+}
+
+/// Whether `post` is in `account`'s blog because they wrote it.
+pub fn is_own_blog_post(post: &post::Model, account: i64) -> bool {
+    post.author == Some(account) && post.parent.is_none()
+}
+
+/// A repost cannot come before its post, whatever its clock said.
+pub fn repost_time(post: &post::Model, claimed: i64) -> i64 {
+    claimed.max(post.created_at)
+}
+
+fn entry(post: &post::Model, list: i64, rank: i64, since: i64) -> feed_entry::Model {
+    feed_entry::Model { list, rank, at: post.created_at, serial: post.serial, post: post.id, since }
+}

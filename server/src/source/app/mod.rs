@@ -1,0 +1,149 @@
+//! An app's own events.
+
+mod input;
+mod markup;
+mod scalars;
+
+use feedloom_entity::Network;
+use feedloom_entity::label::SubjectKind;
+use feedloom_entity::post_content::Media;
+
+pub use input::*;
+pub use scalars::{DateTime, Id};
+
+use super::{Decoded, Decoder, json};
+use crate::event::{Action, Draft, Event, FULL_STRENGTH, Label, LinkKind, Profile, Reason};
+use crate::reference;
+use crate::text::{tag_name, tag_names, without_nul};
+use crate::time::{self, Micros};
+
+pub struct AppDecoder;
+
+impl Decoder for AppDecoder {
+    fn decode(&mut self, line: &str, into: &mut Decoded) -> Result<(), String> {
+        let event = json::parse_line::<EventInput>(&json::mend(line))?.into_event(time::now())?;
+        into.events.push(event);
+        Ok(())
+    }
+}
+
+impl EventInput {
+    pub fn into_event(self, received: Micros) -> Result<Event, Reason> {
+        use LinkKind::{Block, Follow, Mute, Repost, Vote};
+        let (at, action) = match self {
+            Self::Post(post) => (post.at, Action::Post(Box::new(draft(*post)?))),
+            Self::Delete(delete) => (delete.at, Action::Delete { post: delete.post.reference()? }),
+            Self::Like(input) => input.link(Vote, FULL_STRENGTH)?,
+            Self::Unlike(input) => input.link(Vote, 0)?,
+            Self::Repost(input) => input.link(Repost, FULL_STRENGTH)?,
+            Self::Unrepost(input) => input.link(Repost, 0)?,
+            Self::Follow(input) => input.link(Follow, FULL_STRENGTH)?,
+            Self::Unfollow(input) => input.link(Follow, 0)?,
+            Self::Mute(input) => input.link(Mute, FULL_STRENGTH)?,
+            Self::Unmute(input) => input.link(Mute, 0)?,
+            Self::Block(input) => input.link(Block, FULL_STRENGTH)?,
+            Self::Unblock(input) => input.link(Block, 0)?,
+            Self::Profile(input) => {
+                let [display_name, bio, avatar_url] =
+                    [input.display_name, input.bio, input.avatar_url].map(clean);
+                let profile =
+                    Box::new(Profile { display_name, bio, avatar_url, self_labels: Vec::new() });
+                (input.at, Action::Profile { account: input.account.reference()?, profile })
+            }
+            Self::Deactivate(input) => {
+                (input.at, Action::Status { account: input.account.reference()?, active: false })
+            }
+            Self::Reactivate(input) => {
+                (input.at, Action::Status { account: input.account.reference()?, active: true })
+            }
+            Self::Label(input) => (input.at, Action::Label(Box::new(label(*input)?))),
+        };
+        let at = at.map_or(received, |claimed| claimed.0.min(received));
+        Ok(Event { network: Network::App, at, version: at, action })
+    }
+}
+
+impl Id {
+    fn name(self) -> Result<String, Reason> {
+        Some(without_nul(self.0)).filter(|id| !id.trim().is_empty()).ok_or("an id is empty")
+    }
+
+    fn reference(self) -> Result<String, Reason> {
+        Ok(reference::of(Network::App, &self.name()?))
+    }
+}
+
+impl EngagementInput {
+    fn link(self, kind: LinkKind, strength: i64) -> Result<(Option<DateTime>, Action), Reason> {
+        Ok((
+            self.at,
+            Action::link(kind, self.account.reference()?, self.post.reference()?, strength),
+        ))
+    }
+}
+
+impl RelationInput {
+    fn link(self, kind: LinkKind, strength: i64) -> Result<(Option<DateTime>, Action), Reason> {
+        Ok((
+            self.at,
+            Action::link(kind, self.account.reference()?, self.target.reference()?, strength),
+        ))
+    }
+}
+
+fn clean(text: Option<String>) -> Option<String> {
+    text.map(without_nul)
+}
+
+fn draft(post: PostInput) -> Result<Draft, Reason> {
+    let text = without_nul(post.text);
+    let markup = markup::scan(&text);
+    let given_tags: Vec<_> = post.tags.into_iter().flatten().map(without_nul).collect();
+    let media = |media: MediaInput| Media {
+        kind: media.kind.unwrap_or(MediaKind::Image).into(),
+        url: without_nul(media.url),
+        alt: clean(media.alt),
+    };
+    Ok(Draft {
+        reference: post.id.reference()?,
+        author: post.author.reference()?,
+        parent: post.parent.map(Id::reference).transpose()?,
+        quoted: post.quote.map(Id::reference).transpose()?,
+        title: clean(post.title),
+        category: clean(post.category).as_deref().and_then(tag_name),
+        tags: tag_names(given_tags.iter().map(String::as_str).chain(markup.tags)),
+        languages: clean(post.language)
+            .filter(|language| !language.trim().is_empty())
+            .into_iter()
+            .collect(),
+        mentions: markup.mentions.iter().map(|name| reference::of(Network::App, name)).collect(),
+        media: post.media.into_iter().flatten().map(media).collect(),
+        self_labels: Vec::new(),
+        extra: post
+            .extra
+            .filter(|extra| !extra.is_null())
+            .map(|extra| json::mend(&extra.to_string()).into_owned()),
+        text,
+    })
+}
+
+fn label(label: LabelInput) -> Result<Label, Reason> {
+    let (subject_kind, subject) = match (label.post, label.account) {
+        (Some(post), None) => (SubjectKind::Post, post),
+        (None, Some(account)) => (SubjectKind::Account, account),
+        _ => return Err("a label needs either `post` or `account`, and not both"),
+    };
+    Ok(Label {
+        labeler: label.labeler.name()?,
+        seq: label.seq,
+        precedence: (0, label.seq),
+        subject_kind,
+        subject: subject.reference()?,
+        value: Some(without_nul(label.value))
+            .filter(|value| !value.is_empty())
+            .ok_or("a label's value is empty")?,
+        negated: label.negated.unwrap_or(false),
+        cid: None,
+        expires_at: label.expires_at.map(|expiry| expiry.0),
+    })
+}

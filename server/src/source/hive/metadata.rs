@@ -1,0 +1,63 @@
+//! The JSON that posts and accounts carry. The chain checks little of it, so nothing here can fail.
+
+use feedloom_entity::post_content::{Media, MediaKind};
+use serde_json::{Map, Value, json};
+
+use crate::event::{Draft, Profile};
+use crate::source::json::mend;
+
+/// Hivemind's limits, in characters.
+const NAME_LENGTH: usize = 20;
+const ABOUT_LENGTH: usize = 160;
+const URL_LENGTH: usize = 1024;
+
+fn object(text: &str) -> Map<String, Value> {
+    match serde_json::from_str(&mend(text)) {
+        Ok(Value::Object(object)) => object,
+        // Some clients encode it twice.
+        Ok(Value::String(inner)) => serde_json::from_str(&mend(&inner)).unwrap_or_default(),
+        _ => Map::new(),
+    }
+}
+
+/// The parts of a draft that come from `json_metadata`.
+pub fn of_post(text: &str) -> Draft {
+    let metadata = object(text);
+    let strings = |key| {
+        metadata.get(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+    };
+    let image = |url: &str| Media { kind: MediaKind::Image, url: url.to_owned(), alt: None };
+    Draft {
+        tags: strings("tags").map(str::to_owned).collect(),
+        media: strings("image").filter(|url| is_web_url(url)).map(image).collect(),
+        extra: Some(json!({ "metadata": metadata }).to_string()),
+        ..Default::default()
+    }
+}
+
+pub fn profile(text: &str) -> Profile {
+    let metadata = object(text);
+    let field = |key| {
+        metadata.get("profile")?.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
+    };
+    Profile {
+        display_name: field("name")
+            .filter(|name| !name.starts_with('@'))
+            .map(|name| cut(name, NAME_LENGTH)),
+        bio: field("about").map(|about| cut(about, ABOUT_LENGTH)),
+        avatar_url: field("profile_image").filter(|url| is_web_url(url)).map(str::to_owned),
+        self_labels: Vec::new(),
+    }
+}
+
+/// Keeps `javascript:` and its like away from the pages that show these.
+fn is_web_url(url: &str) -> bool {
+    (url.starts_with("https://") || url.starts_with("http://")) && url.len() <= URL_LENGTH
+}
+
+fn cut(text: &str, length: usize) -> String {
+    if text.chars().count() <= length {
+        return text.to_owned();
+    }
+    text.chars().take(length - 3).chain("...".chars()).collect()
+}

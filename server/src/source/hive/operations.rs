@@ -1,0 +1,257 @@
+//! The operations that concern feeds, and the events that a transaction of them amounts to.
+
+use std::borrow::Cow;
+
+use feedloom_entity::Network;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::custom_json::CustomJson;
+use super::metadata;
+use crate::event::{Action, ChainPosition, Draft, Event, FULL_STRENGTH, LinkKind, Reason};
+use crate::source::Decoded;
+use crate::text::tag_name;
+use crate::time::Micros;
+use crate::{chain_body, reference};
+
+/// Before this block, rshares were a millionth of what they have been since.
+const RSHARES_RESCALED_AT_BLOCK: u32 = 905_693;
+
+pub enum Operation {
+    Comment(Box<Comment>),
+    Delete(PostName),
+    IneffectiveDelete(PostName),
+    PayoutUpdate(PostName),
+    Vote(Vote),
+    EffectiveVote(Vote),
+    CustomJson(CustomJson),
+    Account(AccountUpdate),
+}
+
+#[derive(Deserialize, PartialEq)]
+pub struct PostName {
+    pub author: String,
+    pub permlink: String,
+}
+
+#[derive(Deserialize)]
+pub struct Comment {
+    author: String,
+    permlink: String,
+    parent_author: Option<String>,
+    parent_permlink: Option<String>,
+    title: Option<String>,
+    body: String,
+    json_metadata: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Vote {
+    voter: String,
+    author: String,
+    permlink: String,
+    /// In an effective vote this is curation weight, which can overflow, and is not read.
+    weight: Option<Box<RawValue>>,
+    rshares: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+pub struct AccountUpdate {
+    account: Option<String>,
+    new_account_name: Option<String>,
+    json_metadata: Option<String>,
+    posting_json_metadata: Option<String>,
+}
+
+impl Operation {
+    /// `None` for the many operations that do not concern feeds.
+    pub fn parse(operation: &RawValue) -> serde_json::Result<Option<Self>> {
+        /// Reads `["vote", {…}]` as well as `{"type": "vote_operation", "value": {…}}`.
+        #[derive(Deserialize)]
+        struct Envelope<'a> {
+            #[serde(borrow)]
+            r#type: Cow<'a, str>,
+            value: &'a RawValue,
+        }
+        let envelope: Envelope = serde_json::from_str(operation.get())?;
+        let value = envelope.value.get();
+        Ok(Some(match envelope.r#type.trim_end_matches("_operation") {
+            "comment" => Self::Comment(serde_json::from_str(value)?),
+            "delete_comment" => Self::Delete(serde_json::from_str(value)?),
+            "ineffective_delete_comment" => Self::IneffectiveDelete(serde_json::from_str(value)?),
+            "comment_payout_update" => Self::PayoutUpdate(serde_json::from_str(value)?),
+            "vote" => Self::Vote(serde_json::from_str(value)?),
+            "effective_comment_vote" => Self::EffectiveVote(serde_json::from_str(value)?),
+            "custom_json" => Self::CustomJson(serde_json::from_str(value)?),
+            "account_create"
+            | "account_create_with_delegation"
+            | "create_claimed_account"
+            | "account_update"
+            | "account_update2" => Self::Account(serde_json::from_str(value)?),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// The operations of one transaction, held until it is known to be whole.
+pub struct Transaction {
+    network: Network,
+    operations: Vec<(ChainPosition, Micros, Operation)>,
+}
+
+impl Transaction {
+    pub fn new(network: Network) -> Self {
+        Self { network, operations: Vec::new() }
+    }
+
+    pub fn push(
+        &mut self,
+        position: ChainPosition,
+        at: Micros,
+        operation: Operation,
+        into: &mut Decoded,
+    ) {
+        if self.operations.last().is_some_and(|(last, ..)| {
+            !ChainPosition::same_transaction(last.version(), position.version())
+        }) {
+            self.close(into);
+        }
+        self.operations.push((position, at, operation));
+    }
+
+    pub fn close(&mut self, into: &mut Decoded) {
+        let network = self.network;
+        let (mut voted, mut ineffective) =
+            (foldhash::HashSet::default(), foldhash::HashSet::default());
+        for (.., operation) in &self.operations {
+            match operation {
+                Operation::Vote(vote) => {
+                    drop(voted.insert((&vote.voter, &vote.author, &vote.permlink)))
+                }
+                Operation::IneffectiveDelete(post) => {
+                    drop(ineffective.insert((&post.author, &post.permlink)))
+                }
+                _ => {}
+            }
+        }
+        for (position, at, operation) in &self.operations {
+            let mut emit =
+                |version, action| into.events.push(Event { network, at: *at, version, action });
+            let version = position.version();
+            let result = match operation {
+                Operation::Comment(comment) => {
+                    Ok(emit(version, Action::Post(Box::new(comment.draft(network)))))
+                }
+                Operation::Delete(post)
+                    if ineffective.contains(&(&post.author, &post.permlink)) =>
+                {
+                    Ok(())
+                }
+                Operation::Delete(post) => {
+                    Ok(emit(version, Action::Delete { post: post.reference(network) }))
+                }
+                Operation::IneffectiveDelete(post) => {
+                    Ok(emit(version, Action::Keep { post: post.reference(network) }))
+                }
+                Operation::PayoutUpdate(post) => {
+                    Ok(emit(version, Action::PayOut { post: post.reference(network) }))
+                }
+                Operation::Vote(vote) => integer(&vote.weight).map(|weight| {
+                    emit(
+                        version,
+                        vote.link(
+                            network,
+                            LinkKind::Vote,
+                            weight.clamp(-FULL_STRENGTH, FULL_STRENGTH),
+                        ),
+                    );
+                }),
+                Operation::EffectiveVote(vote) => integer(&vote.rshares).map(|rshares| {
+                    // Seen without its vote, it still shows which way that went. The vote outranks it.
+                    if !voted.contains(&(&vote.voter, &vote.author, &vote.permlink)) {
+                        let just_before = ChainPosition { operation: 0, ..*position }.version() - 1;
+                        emit(
+                            just_before,
+                            vote.link(network, LinkKind::Vote, rshares.signum() * FULL_STRENGTH),
+                        );
+                    }
+                    let scale =
+                        if position.block < RSHARES_RESCALED_AT_BLOCK { 1_000_000 } else { 1 };
+                    emit(
+                        version,
+                        vote.link(network, LinkKind::Stake, rshares.saturating_mul(scale)),
+                    );
+                }),
+                Operation::CustomJson(custom) => custom
+                    .actions(network, position.block)
+                    .map(|actions| actions.into_iter().for_each(|it| emit(version, it))),
+                Operation::Account(update) => {
+                    Ok(update.action(network).into_iter().for_each(|it| emit(version, it)))
+                }
+            };
+            into.rejected.extend(result.err());
+        }
+        self.operations.clear();
+    }
+}
+
+/// Nodes quote large integers and leave small ones bare.
+fn integer(value: &Option<Box<RawValue>>) -> Result<i64, Reason> {
+    value
+        .as_ref()
+        .and_then(|value| value.get().trim_matches('"').parse().ok())
+        .ok_or("a malformed operation")
+}
+
+fn present(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
+impl PostName {
+    pub fn reference(&self, network: Network) -> String {
+        reference::of_chain_post(network, &self.author, &self.permlink)
+    }
+}
+
+impl Comment {
+    fn draft(&self, network: Network) -> Draft {
+        let parent_permlink = self.parent_permlink.as_deref().unwrap_or_default();
+        let parent = present(&self.parent_author)
+            .map(|author| reference::of_chain_post(network, author, parent_permlink));
+        Draft {
+            reference: reference::of_chain_post(network, &self.author, &self.permlink),
+            author: reference::of(network, &self.author),
+            category: tag_name(parent_permlink).filter(|_| parent.is_none()),
+            parent,
+            title: present(&self.title).map(str::to_owned),
+            text: self.body.clone(),
+            // A patch's mentions are found once it has been applied.
+            mentions: if chain_body::is_patch(&self.body) {
+                Vec::new()
+            } else {
+                chain_body::mentions(network, &self.body)
+            },
+            ..present(&self.json_metadata).map(metadata::of_post).unwrap_or_default()
+        }
+    }
+}
+
+impl Vote {
+    fn link(&self, network: Network, kind: LinkKind, strength: i64) -> Action {
+        let post = reference::of_chain_post(network, &self.author, &self.permlink);
+        Action::link(kind, reference::of(network, &self.voter), post, strength)
+    }
+}
+
+impl AccountUpdate {
+    /// Empty metadata leaves a profile as it was.
+    fn action(&self, network: Network) -> Option<Action> {
+        let metadata = present(&self.posting_json_metadata).or(present(&self.json_metadata));
+        let name = self
+            .new_account_name
+            .as_ref()
+            .or(self.account.as_ref().filter(|_| metadata.is_some()))?;
+        let profile = Box::new(metadata.map(metadata::profile).unwrap_or_default());
+        Some(Action::Profile { account: reference::of(network, name), profile })
+    }
+}

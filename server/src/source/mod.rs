@@ -1,0 +1,59 @@
+//! Decoding each wire format into [`Event`]s. Nothing here touches a table.
+
+pub mod app;
+mod hive;
+mod jetstream;
+pub mod json;
+pub mod lines;
+
+use feedloom_entity::Network;
+
+use crate::event::{Event, Reason};
+
+/// The formats of JSON Lines files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// An app's own events
+    Events,
+    /// Hive blocks, history entries, or arrays of history entries
+    Hive,
+    /// The same, from Steem
+    Steem,
+    /// Bluesky's Jetstream, in either protocol
+    Jetstream,
+}
+
+/// What some lines held.
+#[derive(Debug, Default)]
+pub struct Decoded {
+    pub events: Vec<Event>,
+    /// Invalid user content inside well-formed lines.
+    pub rejected: Vec<Reason>,
+}
+
+pub trait Decoder: Send {
+    /// Decodes one line. An error says why the line as a whole cannot be read.
+    fn decode(&mut self, line: &str, into: &mut Decoded) -> Result<(), String>;
+
+    /// Gives up whatever was held back for the sake of the next line.
+    fn finish(&mut self, _into: &mut Decoded) {}
+}
+
+impl Format {
+    pub fn network(self) -> Network {
+        match self {
+            Self::Events => Network::App,
+            Self::Hive => Network::Hive,
+            Self::Steem => Network::Steem,
+            Self::Jetstream => Network::Bluesky,
+        }
+    }
+
+    pub fn decoder(self) -> Box<dyn Decoder> {
+        match self {
+            Self::Events => Box::new(app::AppDecoder),
+            Self::Hive | Self::Steem => Box::new(hive::ChainDecoder::new(self.network())),
+            Self::Jetstream => Box::new(jetstream::JetstreamDecoder),
+        }
+    }
+}

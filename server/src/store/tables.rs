@@ -1,0 +1,68 @@
+//! The table of each entity.
+
+use std::sync::LazyLock;
+
+use feedloom_entity::link::{self, Link};
+use feedloom_entity::{
+    account, account_tally, change, commit_log, era, feed_entry, head, import_run, label,
+    label_account, past_entry, post, post_content, post_tally, settlement, source, topic,
+};
+
+use super::{Error, Result, Session, Table};
+use crate::event::LinkKind;
+
+macro_rules! tables {
+    ($($name:ident: $($module:ident)::+ $(as $row:ty)?;)*) => {
+        $(tables!(@one $name, $($module)::+ $(, $row)?);)*
+    };
+    (@one $name:ident, $($module:ident)::+) => {
+        tables!(@one $name, $($module)::+, $($module)::+::Model);
+    };
+    (@one $name:ident, $($module:ident)::+, $row:ty) => {
+        pub static $name: LazyLock<Table<$row>> = LazyLock::new(|| Table::of($($module)::+::Entity));
+    };
+}
+
+tables! {
+    ACCOUNTS: account;
+    ACCOUNT_TALLIES: account_tally;
+    POSTS: post;
+    CONTENTS: post_content;
+    POST_TALLIES: post_tally;
+    VOTES: link::vote as Link;
+    STAKES: link::stake as Link;
+    REPOSTS: link::repost as Link;
+    FOLLOWS: link::follow as Link;
+    MUTES: link::mute as Link;
+    BLOCKS: link::block as Link;
+    TOPICS: topic;
+    ENTRIES: feed_entry;
+    PAST_ENTRIES: past_entry;
+    LABELS: label;
+    LABEL_ACCOUNTS: label_account;
+    CHANGES: change;
+    COMMITS: commit_log;
+    ERAS: era;
+    HEAD: head;
+    SETTLEMENTS: settlement;
+    SOURCES: source;
+    IMPORT_RUNS: import_run;
+}
+
+pub fn links(kind: LinkKind) -> &'static Table<Link> {
+    match kind {
+        LinkKind::Vote => &VOTES,
+        LinkKind::Stake => &STAKES,
+        LinkKind::Repost => &REPOSTS,
+        LinkKind::Follow => &FOLLOWS,
+        LinkKind::Mute => &MUTES,
+        LinkKind::Block => &BLOCKS,
+    }
+}
+
+pub async fn head(session: &Session) -> Result<head::Model> {
+    HEAD.find(session, "TRUE", Vec::new())
+        .await?
+        .pop()
+        .ok_or_else(|| Error::corrupt("the head row is missing"))
+}

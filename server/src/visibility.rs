@@ -1,0 +1,109 @@
+//! The one rule that says what can be seen. Counters, lists, look-ups and subscriptions all ask here.
+
+use feedloom_entity::label::Verdict;
+use feedloom_entity::post::State;
+use feedloom_entity::{Network, account, post};
+use foldhash::HashSet;
+
+const REMOVING_LABELS: [&str; 3] = ["!takedown", "!suspend", "!hide"];
+pub const SIGNED_IN_ONLY: &str = "!no-unauthenticated";
+/// What feeds leave out unless their filter says otherwise.
+pub const DEFAULT_HIDDEN_LABELS: [&str; 2] = ["porn", "community-muted"];
+
+/// Why something cannot be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absence {
+    Deleted,
+    TakenDown,
+    Blocked,
+    AuthorInactive,
+    NotIndexed,
+}
+
+/// The accounts that one account does not want to see.
+#[derive(Debug, Default)]
+pub struct Shunned {
+    /// Left out of feeds.
+    pub muted: HashSet<i64>,
+    /// Left out everywhere.
+    pub blocked: HashSet<i64>,
+}
+
+/// Who is looking. The default is the public, which is also what counters count for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Audience<'a> {
+    pub verified: bool,
+    pub shunned: Option<&'a Shunned>,
+}
+
+impl Audience<'_> {
+    /// Whether the account itself can be looked up. A block hides what it does, not that it exists.
+    pub fn account_absence(&self, account: &account::Model) -> Option<Absence> {
+        if is_removed(&account.labels) {
+            Some(Absence::TakenDown)
+        } else if account.inactive {
+            Some(Absence::AuthorInactive)
+        } else if !self.verified
+            && active_labels(&account.labels).any(|label| label.value == SIGNED_IN_ONLY)
+        {
+            Some(Absence::Blocked)
+        } else {
+            None
+        }
+    }
+
+    /// Whether the account's posts, likes, reposts and follows can be seen.
+    pub fn actor_absence(&self, account: &account::Model) -> Option<Absence> {
+        self.account_absence(account)
+            .or_else(|| self.blocks(account.id).then_some(Absence::Blocked))
+    }
+
+    pub fn post_absence(
+        &self,
+        post: &post::Model,
+        author: Option<&account::Model>,
+    ) -> Option<Absence> {
+        match (post.state, author) {
+            (State::Deleted, _) => Some(Absence::Deleted),
+            (State::Placeholder, _) | (_, None) => Some(Absence::NotIndexed),
+            _ if is_removed(&post.labels) => Some(Absence::TakenDown),
+            (State::Live, Some(author)) => self.actor_absence(author),
+        }
+    }
+
+    pub fn blocks(&self, account: i64) -> bool {
+        self.shunned.is_some_and(|shunned| shunned.blocked.contains(&account))
+    }
+
+    pub fn mutes(&self, account: i64) -> bool {
+        self.shunned.is_some_and(|shunned| shunned.muted.contains(&account))
+    }
+}
+
+/// On Bluesky a block also hides the blocker from the blocked.
+pub fn blocks_are_mutual(network: Network) -> bool {
+    network == Network::Bluesky
+}
+
+/// An app's mutes, blocks and labels are its users' private business. The other networks publish theirs.
+pub fn is_private(network: Network) -> bool {
+    network == Network::App
+}
+
+pub fn active_labels(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
+    verdicts.iter().filter(|verdict| verdict.active)
+}
+
+/// The labels on a post, followed by those on its author, which cover it.
+pub fn post_labels<'a>(
+    post: &'a post::Model,
+    author: &'a account::Model,
+) -> impl Iterator<Item = &'a Verdict> {
+    active_labels(&post.labels).chain(active_labels(&author.labels))
+}
+
+fn is_removed(verdicts: &[Verdict]) -> bool {
+    // An author cannot moderate, so only a labeler's word removes.
+    active_labels(verdicts)
+        .any(|label| label.precedence.is_some() && REMOVING_LABELS.contains(&label.value.as_str()))
+}
