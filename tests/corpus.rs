@@ -53,16 +53,17 @@ async fn three_real_networks_share_one_database(backend: Backend) {
     for (format, files) in sources {
         import(&store, format, files).await;
     }
-    for (format, files) in sources {
-        assert_eq!(import(&store, format, files).await.count("applied"), 0, "{format} again");
-    }
     store.assert_check_passes().await;
 
     let server = store.serve().await;
     assert_steem(&server).await;
     assert_hive(&server).await;
     assert_bluesky(&server).await;
-    assert_eq!(server.list(&latest().filter("hideLabels: []")).await.len(), 81 + 10 + 242);
+    assert_eq!(server.list(&latest()).await.len(), 81 + 10 + 16);
+
+    for (format, files) in sources {
+        assert_eq!(import(&store, format, files).await.count("applied"), 0, "{format} again");
+    }
 }
 
 async fn assert_steem(server: &Server) {
@@ -153,12 +154,20 @@ async fn assert_hive(server: &Server) {
     assert_eq!(server.linked(from_2025, "parent").await, "NOT_INDEXED");
 }
 
-async fn assert_bluesky(server: &Server) {
+async fn assert_bluesky(server: &Client) {
     let (prolific, follower) =
         ("did:plc:4uz2445cjiw7w4nobfgnu35f", "did:plc:53iucmf5ldftgqyf2ac7hmhd");
     let uri = |did: &str, key: &str| format!("at://{did}/app.bsky.feed.post/{key}");
 
-    let hottest = server.list(&hot().filter("network: BLUESKY, hideLabels: []")).await;
+    // Two accounts, with 193 and 33 top-level posts, ask to be hidden from logged-out readers.
+    let bluesky = hot().filter("network: BLUESKY");
+    for unverified in [server, &server.with_header("X-Viewer", follower)] {
+        assert_eq!(unverified.list(&bluesky).await.len(), 16);
+        assert_eq!(unverified.account(prolific, "ref").await, Value::Null);
+    }
+
+    let server = server.as_viewer(follower);
+    let hottest = server.list(&bluesky).await;
     assert_eq!(hottest.len(), 242);
     // It claims 14:38:08.420 and was received at 14:38:08.094, still the latest.
     assert_eq!(hottest[0], uri("did:plc:amnbije7mr5g3pgxuun7q44o", "3mptbyqhi7s2f"));
@@ -173,7 +182,7 @@ async fn assert_bluesky(server: &Server) {
 
     // 2,718 follow records, of which two are duplicates.
     let tagger = "did:plc:iijrtk7ocored6zuziwmqq3c";
-    assert_eq!(server.account(tagger, "followingCount").await["followingCount"], 2_716);
+    assert_eq!(server.list(&followed_by(tagger)).await.len(), 2_716);
     let filed = ["3m2d2fgkslk2u", "3m2bmgirdv22j", "3lypdfnhfv222"].map(|key| uri(tagger, key));
     assert_eq!(server.list(&category("kiro")).await, filed);
     assert_eq!(

@@ -16,7 +16,7 @@ on_both_databases!(
     an_imported_simulation_matches_the_model,
     a_published_simulation_matches_the_model,
     ranked_walks_keep_their_order_under_random_events,
-    a_subscriber_mirrors_the_feed_under_random_events,
+    subscribers_mirror_their_feeds_under_random_events,
 );
 
 const EVENTS: usize = 300;
@@ -118,51 +118,84 @@ async fn a_published_simulation_matches_the_model(backend: Backend) {
 async fn ranked_walks_keep_their_order_under_random_events(backend: Backend) {
     for seed in seeds() {
         let server = Server::start(backend).await;
-        let ids = numbered("p", 0..20);
-        let tagged: Vec<_> = posts("p", "ann", 20).into_iter().map(|p| p.text("#art")).collect();
-        server.publish(&tagged).await;
-        let mut engagement = events_for(4_000 + seed, false);
-        engagement
-            .retain(|event| event.kind().ends_with("like") || event.kind().ends_with("repost"));
-        let mut batches = engagement.chunks(4);
+        let tagged = |n: i64, text: &str| {
+            let author = ["ann", "bob", "cat", "zed"][n as usize % 4];
+            post(&format!("p{n}"), author).text(&format!("#art {text}"))
+        };
+        server.publish(&(0..20).map(|n| tagged(n, "first").at(n)).collect::<Vec<_>>()).await;
+        // An edit that changes a post's lists is outside the promise, so edits are made here.
+        let mut events = events_for(4_000 + seed, false);
+        events.retain(|event| event.kind() != "post");
 
+        let mut walks = Vec::new();
         for list in [hot(), trending(), tag("art").sort("HOT")] {
-            let at_first_page = server.list(&list).await;
-            assert_eq!(at_first_page.len(), ids.len());
-            let (mut walked, mut cursor) = (Vec::new(), None);
-            while walked.len() < ids.len() {
-                let page = server.page(&list.first(4, cursor.as_deref())).await;
-                cursor = Some(page.end().expect("the walk ends early").to_owned());
-                walked.extend(page.items);
-                server.publish_in_chunks(batches.next().unwrap(), 2).await;
+            let ahead = server.list(&list).await.split_off(2);
+            let cursor = server.page(&list.first(2, None)).await.cursors.remove(1);
+            walks.push((list, cursor, ahead));
+        }
+        for (batch, round) in events.chunks(12).zip(0..8) {
+            server.publish_in_chunks(batch, 4).await;
+            if server.has_post(&format!("p{round}")).await {
+                server.publish(&[tagged(round, "edited")]).await;
             }
-            assert_eq!(walked, at_first_page, "{list:?}");
-            assert_ne!(server.list(&list).await, at_first_page, "the scores should have moved");
+            for (list, cursor, ahead) in &mut walks {
+                let visible = server.list(list).await;
+                let expected: Vec<_> =
+                    ahead.iter().filter(|id| visible.contains(id)).take(2).cloned().collect();
+                let page = server.page(&list.first(2, Some(cursor))).await;
+                assert_eq!(page.items, expected, "{list:?} in round {round}");
+                if let Some(end) = page.end() {
+                    *cursor = end.to_owned();
+                    let passed = ahead.iter().position(|id| Some(id) == expected.last()).unwrap();
+                    ahead.drain(..=passed);
+                }
+            }
         }
     }
 }
 
-async fn a_subscriber_mirrors_the_feed_under_random_events(backend: Backend) {
+async fn subscribers_mirror_their_feeds_under_random_events(backend: Backend) {
+    let feeds = [
+        ("", latest()),
+        (
+            r#"filter: {language: "de", hideLabels: []}"#,
+            latest().filter(r#"language: "de", hideLabels: []"#),
+        ),
+        (r#"feed: {tag: "rust"}"#, tag("rust")),
+        (r#"feed: {category: "rust"}"#, category("rust")),
+        (r#"feed: {following: "app:me"}"#, following("me")),
+    ];
     for seed in seeds() {
         let server = Server::start(backend).await;
+        server.publish(&["ann", "bob", "cat", "zed"].map(|name| follow("me", name))).await;
         let start = server.live_cursor().await;
-        let filter = "filter: {hideLabels: []}";
-        let mut live = server.feed_events(filter, &start).await;
-        let mut model = Model::default();
-        let mut mirror = BTreeMap::new();
-        for (round, events) in events_for(5_000 + seed, false).chunks(30).enumerate() {
-            let marker = format!("marker{round}");
-            server.publish_in_chunks(&model.keep_accepted(events), 5).await;
-            server.publish(&model.keep_accepted(&[post(&marker, "zed").at(0)])).await;
-            follow_until(&mut live, &mut mirror, &marker).await;
-            assert_eq!(mirror.values().cloned().collect::<BTreeSet<_>>(), model.top_level_posts());
+        let mut subscribers = Vec::new();
+        for (arguments, _) in &feeds {
+            subscribers.push((server.feed_events(arguments, &start).await, BTreeMap::new()));
         }
 
-        let mut replayed = BTreeMap::new();
-        let last_marker = format!("marker{}", EVENTS / 30 - 1);
-        follow_until(&mut server.feed_events(filter, &start).await, &mut replayed, &last_marker)
-            .await;
-        assert_eq!(replayed, mirror);
+        let events = Model::default().keep_accepted(&events_for(5_000 + seed, false));
+        let mut marker = String::new();
+        for (round, events) in events.chunks(30).enumerate() {
+            marker = format!("marker{round}");
+            server.publish_in_chunks(events, 5).await;
+            server.publish(&[post(&marker, "zed").text("#rust").with("language", "de")]).await;
+            for ((_, list), (socket, mirror)) in feeds.iter().zip(&mut subscribers) {
+                follow_until(socket, mirror, &marker).await;
+                let listed = server.list(list).await;
+                let listed: BTreeSet<_> =
+                    listed.iter().filter_map(|item| item.split(' ').next()).collect();
+                let mirrored: BTreeSet<_> = mirror.values().map(String::as_str).collect();
+                assert_eq!(mirrored, listed, "{list:?} in round {round}");
+            }
+        }
+
+        for ((arguments, _), (_, mirror)) in feeds.iter().zip(subscribers) {
+            let mut replayed = BTreeMap::new();
+            follow_until(&mut server.feed_events(arguments, &start).await, &mut replayed, &marker)
+                .await;
+            assert_eq!(replayed, mirror, "replay of {arguments}");
+        }
     }
 }
 
@@ -172,7 +205,7 @@ async fn follow_until(socket: &mut Socket, mirror: &mut BTreeMap<String, String>
         let event = socket.next().await;
         let id = string(&event["postId"]);
         match event["kind"].as_str() {
-            Some("ADDED") => drop(mirror.insert(id, edge_item(&event["edge"]))),
+            Some("ADDED") => drop(mirror.insert(id, short_ref(&event["edge"]["node"]["ref"]))),
             Some("REMOVED") => drop(mirror.remove(&id)),
             kind => assert_eq!(kind, Some("UPDATED")),
         }

@@ -42,12 +42,12 @@ async fn the_file_takes_every_setting() {
 }
 
 #[tokio::test]
-async fn a_wrong_setting_is_named() {
+async fn a_wrong_setting_is_pointed_out() {
     let store = Store::new(Backend::Sqlite).await;
     for (contents, cause) in [
         ("max_kost = 5", "max_kost"),
-        ("max_cost = \"lots\"", "max_cost"),
-        ("walk_history = \"soon\"", "walk_history"),
+        ("max_cost = \"lots\"", "feedloom.toml:1"),
+        ("\nwalk_history = \"soon\"", "feedloom.toml:2"),
     ] {
         store.write("feedloom.toml", contents);
         let serve = finish(store.serve_command().args(["--config", "feedloom.toml"])).await;

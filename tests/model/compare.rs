@@ -31,15 +31,6 @@ impl Model {
         comparison.lists_of_posts().await;
         comparison.lists_of_accounts().await;
     }
-
-    /// The ids of the visible top-level posts, whatever their other labels.
-    pub fn top_level_posts(&self) -> BTreeSet<String> {
-        View::of(self)
-            .feed(Reader::default(), Sort::New, is_top_level)
-            .into_iter()
-            .flatten()
-            .collect()
-    }
 }
 
 struct Comparison<'a> {
@@ -170,9 +161,10 @@ impl Comparison<'_> {
     async fn lists_of_posts(&self) {
         let view = &self.view;
         for id in sample(view.posts.keys()) {
-            let expected =
-                view.feed(Reader::default(), Sort::New, |post| view.is_reply_to(post, id));
-            self.walk(&replies(id), expected).await;
+            for (filter, reader) in [("", ANONYMOUS), ("hideLabels: []", Reader::default())] {
+                let expected = view.feed(reader, Sort::New, |post| view.is_reply_to(post, id));
+                self.walk(&replies(id).filter(filter), expected).await;
+            }
             self.walk(&liked_by(id), newest_first(&view.actors("like", id))).await;
             self.walk(&reposted_by(id), newest_first(&view.actors("repost", id))).await;
         }
