@@ -56,12 +56,12 @@ async fn following_lists_a_post_once_at_its_earliest_entry(backend: Backend) {
         ])
         .await;
     let feed = async || server.walk_forwards(&following("me"), 1, None).await;
-    assert_eq!(feed().await, ["between", "shared via bob"]);
+    assert_eq!(feed().await, ["mine via bob", "between", "shared via bob"]);
 
     server.publish(&[repost("bob", "shared").undone()]).await;
-    assert_eq!(feed().await, ["shared via cat", "between"]);
+    assert_eq!(feed().await, ["mine via bob", "shared via cat", "between"]);
     server.publish(&[follow("me", "ann")]).await;
-    assert_eq!(feed().await, ["between", "shared"]);
+    assert_eq!(feed().await, ["mine via bob", "between", "shared"]);
 }
 
 async fn following_reflects_the_accounts_followed_now(backend: Backend) {

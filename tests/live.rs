@@ -104,7 +104,10 @@ async fn following_announces_a_post_once(backend: Backend) {
     ];
     let mut live = server.new_posts(r#"feed: {following: "app:me"}"#, &start).await;
     server.publish_in_chunks(&events, 1).await;
-    assert_eq!(live.posts_before("marker").await, ["own", "shared via ann", "newly-followed"]);
+    assert_eq!(
+        live.posts_before("marker").await,
+        ["own", "shared via ann", "mine via ann", "newly-followed"]
+    );
 }
 
 async fn a_filter_and_a_viewer_apply_to_the_stream(backend: Backend) {

@@ -42,7 +42,7 @@ fn posts() -> Vec<NewTable> {
     vec![
         NewTable::new("post", &["id"])
             .columns(&["id", "serial", "depth", "created_at", "reply_points", "quote_points"], int)
-            .columns(&["version", "deleted_version", "author", "parent", "quoted"], int_null)
+            .columns(&["version", "cleared_version", "author", "parent", "quoted"], int_null)
             .columns(&["labels_expire_at", "shown_since"], int_null)
             .columns(&["network", "state"], small_integer)
             .columns(&["closes_cycle", "paid_out", "shown"], boolean)

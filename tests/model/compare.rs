@@ -180,7 +180,7 @@ impl Comparison<'_> {
             }
             self.walk(&followers(name), newest_first(&view.actors("follow", name))).await;
             self.walk(&followed_by(name), newest_first(&view.followed_by(name))).await;
-            self.walk(&blog(name), view.timeline(ANONYMOUS, &[name], None)).await;
+            self.walk(&blog(name), view.timeline(ANONYMOUS, &[name])).await;
             for (kind, top_level) in [("kind: POSTS", true), ("kind: REPLIES", false)] {
                 let holds = |post: &Post| post.author == *name && is_top_level(post) == top_level;
                 self.walk(&blog(name).with(kind), view.feed(ANONYMOUS, Sort::New, holds)).await;
@@ -193,7 +193,7 @@ impl Comparison<'_> {
             let (viewer, as_viewer) =
                 (Reader { viewer: Some(name), ..ANONYMOUS }, self.client.as_viewer(name));
             for (client, reader) in [(self.client, ANONYMOUS), (&as_viewer, viewer)] {
-                walk(client, &following(name), view.timeline(reader, &followed, Some(name))).await;
+                walk(client, &following(name), view.timeline(reader, &followed)).await;
                 walk(client, &mentions(name), view.feed(reader, Sort::New, names_them)).await;
             }
             walk(&as_viewer, &hot(), view.feed(viewer, Sort::Hot, is_top_level)).await;

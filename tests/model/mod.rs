@@ -168,7 +168,7 @@ impl Model {
             "like" | "repost" => {
                 let id = string(&fields["post"]);
                 let reference = self.references.entry(id.clone()).or_default();
-                let is_gone = |deleted_at| reference.post.is_none() || at < deleted_at;
+                let is_gone = |_| reference.post.as_ref().is_none_or(|post| at < post.created_at);
                 (id, reference.deleted_at.is_some_and(is_gone))
             }
             "follow" | "mute" | "block" => (string(&fields["target"]), fields["target"] == account),

@@ -162,7 +162,7 @@ impl<'a> View<'a> {
     }
 
     /// The top-level posts and reposts of `sources`, each post once, at its earliest entry.
-    pub fn timeline(&self, reader: Reader, sources: &[&str], left_out: Option<&str>) -> Expected {
+    pub fn timeline(&self, reader: Reader, sources: &[&str]) -> Expected {
         let mut rows = Vec::new();
         for post in self.readable(reader) {
             let mut entries = self.entries(post);
@@ -171,9 +171,7 @@ impl<'a> View<'a> {
                 sources.contains(&source) && !self.avoids(reader, source)
             });
             let rank = |entry: &Entry| (entry.time, entry.reposter.is_some());
-            if let Some(earliest) = entries.iter().map(rank).min()
-                && left_out != Some(&post.author)
-            {
+            if let Some(earliest) = entries.iter().map(rank).min() {
                 entries.retain(|entry| rank(entry) == earliest);
                 let items = entries.iter().map(|entry| match entry.reposter {
                     Some(reposter) => format!("{} via {reposter}", post.id),

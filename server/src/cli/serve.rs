@@ -41,11 +41,12 @@ pub async fn serve(
     let (writer, mut writer_task) = Writer::start(store.clone(), Some(settings.history));
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
     writer.publish(Vec::new()).await.context("cannot write to the database")?;
-    let feeds = Feeds::new(store, settings.cache_bytes).await?;
+    let rendered_bytes = settings.cache_bytes / 4;
+    let feeds = Feeds::new(store, settings.cache_bytes - rendered_bytes).await?;
 
     let (stopping, sockets) = (CancellationToken::new(), TaskTracker::new());
     let server = Server {
-        api: Api::new(feeds.clone(), writer.clone(), settings.limits),
+        api: Api::new(feeds.clone(), writer.clone(), settings.limits, rendered_bytes),
         admin_token: std::env::var("FEEDLOOM_ADMIN_TOKEN")
             .ok()
             .as_deref()

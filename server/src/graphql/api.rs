@@ -2,85 +2,76 @@
 
 use std::sync::Arc;
 
-use async_graphql::parser::types::{ExecutableDocument, OperationType};
-use async_graphql::parser::{self, parse_query};
+use async_graphql::parser::types::OperationType;
 use async_graphql::{PathSegment, Request, Response, Schema, ServerError, Value};
 use futures_util::{Stream, StreamExt};
 
+use super::document::{Document, Documents, Operation};
 use super::error::Code;
-use super::{Limits, Mutation, Query, Subscription, limits, schema_builder};
+use super::rendered::RenderedPosts;
+use super::{Limits, Mutation, Query, Subscription, schema_builder};
 use crate::feeds::{Asker, Feeds};
 use crate::index::Writer;
 
-const CACHED_DOCUMENTS: usize = 256;
-/// Longer queries usually carry their data inline, and do not come again.
-const MAX_CACHED_QUERY_BYTES: usize = 8 << 10;
 const MAX_DIRECTIVES_PER_FIELD: usize = 8;
 
 pub struct Api {
     schema: Schema<Query, Mutation, Subscription>,
     limits: Limits,
-    documents: quick_cache::sync::Cache<String, Arc<ExecutableDocument>>,
+    documents: Documents,
 }
 
 /// A request that is within the limits.
 pub struct Prepared {
     request: Request,
+    document: Arc<Document>,
     /// `None` if the request names no operation of its document, which running it will report.
-    pub operation: Option<OperationType>,
+    operation: Option<Operation>,
+}
+
+impl Prepared {
+    pub fn kind(&self) -> Option<OperationType> {
+        self.operation.map(|operation| operation.kind)
+    }
 }
 
 impl Api {
-    pub fn new(feeds: Arc<Feeds>, writer: Writer, limits: Limits) -> Self {
-        let schema =
-            schema_builder().data(feeds).data(writer).limit_directives(MAX_DIRECTIVES_PER_FIELD);
-        // Our own limits have bounded nesting by then, and give a coded error.
-        let schema = schema.limit_recursive_depth(usize::MAX).finish();
-        Self { schema, limits, documents: quick_cache::sync::Cache::new(CACHED_DOCUMENTS) }
+    pub fn new(feeds: Arc<Feeds>, writer: Writer, limits: Limits, cache_bytes: u64) -> Self {
+        let schema = schema_builder()
+            .data(feeds)
+            .data(writer)
+            .data(RenderedPosts::new(cache_bytes))
+            .limit_directives(MAX_DIRECTIVES_PER_FIELD)
+            // Our own limits have bounded nesting by then, and give a coded error.
+            .limit_recursive_depth(usize::MAX)
+            .finish();
+        Self { schema, limits, documents: Documents::default() }
     }
 
     pub fn prepare(&self, mut request: Request, asker: Asker) -> Result<Prepared, ServerError> {
-        let document = self.parse(&request.query)?;
-        self.limits.check(&document, &request.variables)?;
-        let wanted = request.operation_name.as_deref();
-        let mut operations = document
-            .operations
-            .iter()
-            .filter(|(name, _)| wanted.is_none() || name.map(|it| it.as_str()) == wanted);
-        let operation =
-            operations.next().filter(|_| operations.next().is_none()).map(|(_, it)| it.node.ty);
-        request.set_parsed_query(Arc::unwrap_or_clone(document));
-        Ok(Prepared { request: request.data(asker), operation })
+        let document = self.documents.parse(&request.query)?;
+        self.limits.check(&document.ast, &request.variables)?;
+        let operation = document.operation(request.operation_name.as_deref());
+        request.set_parsed_query(document.ast.clone());
+        Ok(Prepared { request: request.data(asker).data(document.clone()), document, operation })
     }
 
-    fn parse(&self, query: &str) -> Result<Arc<ExecutableDocument>, ServerError> {
-        if let Some(document) = self.documents.get(query) {
-            return Ok(document);
-        }
-        limits::check_text(query)?;
-        let document = Arc::new(parse_query(query).map_err(|error| match error {
-            parser::Error::RecursionLimitExceeded => limits::too_nested(),
-            error => ServerError { extensions: Code::BadUserInput.extensions(), ..error.into() },
-        })?);
-        if query.len() <= MAX_CACHED_QUERY_BYTES {
-            self.documents.insert(query.to_owned(), document.clone());
-        }
-        Ok(document)
-    }
-
-    pub async fn execute(&self, prepared: Prepared) -> Response {
-        finish(self.schema.execute(prepared.request).await)
+    pub async fn execute(&self, Prepared { request, document, operation }: Prepared) -> Response {
+        finish(self.schema.execute(request).await, &document, operation)
     }
 
     pub fn execute_stream(
         &self,
-        prepared: Prepared,
+        Prepared { request, document, operation }: Prepared,
     ) -> impl Stream<Item = Response> + Send + use<> {
-        self.schema.execute_stream(prepared.request).map(finish)
+        self.schema
+            .execute_stream(request)
+            .map(move |response| finish(response, &document, operation))
     }
 }
 
-fn finish(mut response: Response) -> Response {
+fn finish(mut response: Response, document: &Document, operation: Option<Operation>) -> Response {
+    operation.inspect(|operation| document.arrange(*operation, &mut response.data));
     for error in &mut response.errors {
         // Resolvers code their own errors. The rest come from validation and from reading arguments.
         error.extensions = error.extensions.take().or_else(|| Code::BadUserInput.extensions());

@@ -7,6 +7,7 @@ use async_graphql::{Object, SimpleObject};
 use super::account::Account;
 use super::label::LabelEvent;
 use super::post::Post;
+use super::rendered::ListedPost;
 use crate::feeds::{AccountRecord, FeedItem, LoggedLabel, Page, View};
 
 /// Where a page stands in its list.
@@ -52,8 +53,12 @@ impl FeedConnection {
     }
 
     /// The posts alone.
-    async fn nodes(&self) -> Vec<Post> {
-        self.0.items.iter().map(|item| Post::new(&self.0.view, item.post.clone())).collect()
+    async fn nodes(&self) -> Vec<ListedPost> {
+        self.0
+            .items
+            .iter()
+            .map(|item| ListedPost(Post::new(&self.0.view, item.post.clone())))
+            .collect()
     }
 
     /// Where the page stands in the feed.
@@ -73,7 +78,7 @@ pub struct FeedEdge {
     /// In a page, the value to page on from. In a subscription, the value to resume from.
     cursor: String,
     /// The post.
-    node: Post,
+    node: ListedPost,
     /// The account whose repost put the post here, if one did.
     reposted_by: Option<Account>,
 }
@@ -82,13 +87,13 @@ impl FeedEdge {
     pub fn new(view: &View, item: FeedItem, cursor: String) -> Self {
         Self {
             cursor,
-            node: Post::new(view, item.post),
+            node: ListedPost(Post::new(view, item.post)),
             reposted_by: item.reposted_by.map(|account| Account::new(view, account)),
         }
     }
 
     pub fn post(&self) -> &Post {
-        &self.node
+        &self.node.0
     }
 }
 

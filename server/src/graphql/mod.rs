@@ -7,6 +7,7 @@ mod account;
 mod api;
 mod arguments;
 mod connection;
+mod document;
 mod error;
 mod label;
 mod limits;
@@ -14,6 +15,8 @@ mod mutation;
 mod node;
 mod post;
 mod query;
+mod rendered;
+mod shape;
 mod subscription;
 #[cfg(test)]
 mod tests;

@@ -23,6 +23,10 @@ impl Post {
         NodeId::Post { id: self.record().row.id, serial: self.record().row.serial }.into()
     }
 
+    pub fn visible(&self) -> &VisiblePost {
+        &self.post
+    }
+
     fn record(&self) -> &PostRecord {
         &self.post.record
     }

@@ -138,7 +138,7 @@ async fn run(
 ) -> Response {
     let response =
         match server.api.prepare(parameters.into(), server.asker(|name| header(headers, name))) {
-            Ok(prepared) => match prepared.operation {
+            Ok(prepared) => match prepared.kind() {
                 Some(OperationType::Mutation) if method == Method::GET => {
                     return (
                         [(ALLOW, "POST")],

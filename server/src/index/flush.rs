@@ -55,7 +55,8 @@ impl Batch<'_> {
     }
 
     async fn flush_contents(&self, touched: &mut Touched) -> Result<()> {
-        let mut written = self.contents.changed();
+        // New rows too: a post with no text equals the blank that stood in for it.
+        let mut written = self.contents.changed_or_new();
         written.retain(|content| self.posts[content.post].is_live());
         tables::CONTENTS.put(self.session, &written).await?;
         touched.posts.extend(written.iter().map(|content| content.post));

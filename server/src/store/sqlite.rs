@@ -17,10 +17,11 @@ use super::{Error, Result, Sql, migrate};
 
 const READER_CACHE_KIB: u32 = 16 << 10;
 const WRITER_CACHE_KIB: u32 = 96 << 10;
-/// The write-ahead log is emptied before the first batch that finds it larger than this.
-const WAL_LIMIT_BYTES: u64 = 64 << 20;
+/// The write-ahead log is restarted before the first batch that finds it larger than this. The file
+/// then shrinks to this size and no further, as overwriting is much cheaper than growing.
+const WAL_LIMIT_BYTES: u64 = 32 << 20;
 const LOCK_WAIT: Duration = Duration::from_secs(60);
-/// How long emptying the log waits for readers. A backup or a check can outlast it.
+/// How long restarting the log waits for readers. A backup or a check can outlast it.
 const CHECKPOINT_WAIT: Duration = Duration::from_millis(100);
 
 pub struct Database {
@@ -75,7 +76,7 @@ impl Database {
         wal.push("-wal");
         if std::fs::metadata(wal).is_ok_and(|wal| wal.len() > WAL_LIMIT_BYTES) {
             connection.busy_timeout(CHECKPOINT_WAIT)?;
-            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+            connection.execute_batch("PRAGMA wal_checkpoint(RESTART)")?;
             connection.busy_handler(Some(wait_for_lock))?;
         }
         Ok(())
@@ -104,7 +105,7 @@ fn connect(path: &Path, cache_kib: u32) -> Result<Connection> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.execute_batch(&format!(
         "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;
-         PRAGMA cache_size = -{cache_kib}"
+         PRAGMA journal_size_limit = {WAL_LIMIT_BYTES}; PRAGMA cache_size = -{cache_kib}"
     ))?;
     rusqlite::vtab::array::load_module(&connection)?;
     Ok(connection)

@@ -22,7 +22,7 @@ impl Batch<'_> {
                 return target == actor;
             }
             let post = &self.posts[target];
-            post.state == State::Deleted || !event.supersedes(post.deleted_version)
+            post.state == State::Deleted || !event.supersedes(post.cleared_version)
         };
         if named.is_some_and(is_void) {
             return Outcome::Known;
@@ -34,7 +34,11 @@ impl Batch<'_> {
 
         let old_pair = self.open_pair(PairKey { kind, actor, target: held_at.unwrap_or(target) });
         let old = old_pair.now.iter().position(|link| link.key == action.key);
-        if !event.supersedes(old.map(|index| old_pair.now[index].version)) {
+        let held = old.map(|index| &old_pair.now[index]);
+        let is_repeat = held.is_some_and(|it| {
+            (it.version, it.target, it.strength) == (event.version, target, action.strength)
+        });
+        if is_repeat || !event.supersedes(held.map(|it| it.version)) {
             return Outcome::Known;
         }
         // Saying the same thing again keeps the time that it was first said.

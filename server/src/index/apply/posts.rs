@@ -86,6 +86,8 @@ impl Batch<'_> {
         self.replied_to.extend(parent);
         self.review.insert(id, self.turn);
         let post = self.posts.edit(id);
+        // What was aimed at the reference while it was deleted is not this post's, even on a replay.
+        post.cleared_version = post.cleared_version.and(Some(event.version));
         post.state = State::Live;
         post.serial = next_id(&mut self.head.last_serial);
         post.created_at = event.at;
@@ -111,7 +113,7 @@ impl Batch<'_> {
         let post = self.posts.edit(id);
         let was_deleted = post.state == State::Deleted;
         post.state = State::Deleted;
-        (post.version, post.deleted_version) = (Some(event.version), Some(event.version));
+        (post.version, post.cleared_version) = (Some(event.version), Some(event.version));
         (post.quoted, post.paid_out) = (None, false);
         *post.topics = Topics::default();
         if was_deleted { Outcome::Known } else { Outcome::Applied }
@@ -127,7 +129,7 @@ impl Batch<'_> {
 
     pub(super) fn pay_out(&mut self, event: &Event, id: i64) -> Outcome {
         let post = &self.posts[id];
-        if post.paid_out || post.state == State::Deleted || !event.supersedes(post.deleted_version)
+        if post.paid_out || post.state == State::Deleted || !event.supersedes(post.cleared_version)
         {
             return Outcome::Known;
         }

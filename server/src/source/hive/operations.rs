@@ -28,7 +28,7 @@ pub enum Operation {
     Account(AccountUpdate),
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Deserialize, PartialEq, Eq, Hash)]
 pub struct PostName {
     pub author: String,
     pub permlink: String,
@@ -120,78 +120,77 @@ impl Transaction {
     }
 
     pub fn close(&mut self, into: &mut Decoded) {
-        let network = self.network;
-        let (mut voted, mut ineffective) =
-            (foldhash::HashSet::default(), foldhash::HashSet::default());
+        let mut neighbours = Neighbours::default();
         for (.., operation) in &self.operations {
             match operation {
-                Operation::Vote(vote) => {
-                    drop(voted.insert((&vote.voter, &vote.author, &vote.permlink)))
-                }
-                Operation::IneffectiveDelete(post) => {
-                    drop(ineffective.insert((&post.author, &post.permlink)))
-                }
+                Operation::Vote(vote) => neighbours.votes.extend([vote.key()]),
+                Operation::IneffectiveDelete(post) => neighbours.ineffective_deletes.extend([post]),
                 _ => {}
             }
         }
+        let network = self.network;
         for (position, at, operation) in &self.operations {
-            let mut emit =
-                |version, action| into.events.push(Event { network, at: *at, version, action });
-            let version = position.version();
-            let result = match operation {
-                Operation::Comment(comment) => {
-                    Ok(emit(version, Action::Post(Box::new(comment.draft(network)))))
-                }
-                Operation::Delete(post)
-                    if ineffective.contains(&(&post.author, &post.permlink)) =>
-                {
-                    Ok(())
-                }
-                Operation::Delete(post) => {
-                    Ok(emit(version, Action::Delete { post: post.reference(network) }))
-                }
-                Operation::IneffectiveDelete(post) => {
-                    Ok(emit(version, Action::Keep { post: post.reference(network) }))
-                }
-                Operation::PayoutUpdate(post) => {
-                    Ok(emit(version, Action::PayOut { post: post.reference(network) }))
-                }
-                Operation::Vote(vote) => integer(&vote.weight).map(|weight| {
-                    emit(
-                        version,
-                        vote.link(
-                            network,
-                            LinkKind::Vote,
-                            weight.clamp(-FULL_STRENGTH, FULL_STRENGTH),
-                        ),
-                    );
-                }),
-                Operation::EffectiveVote(vote) => integer(&vote.rshares).map(|rshares| {
-                    // Seen without its vote, it still shows which way that went. The vote outranks it.
-                    if !voted.contains(&(&vote.voter, &vote.author, &vote.permlink)) {
-                        let just_before = ChainPosition { operation: 0, ..*position }.version() - 1;
-                        emit(
-                            just_before,
-                            vote.link(network, LinkKind::Vote, rshares.signum() * FULL_STRENGTH),
-                        );
-                    }
-                    let scale =
-                        if position.block < RSHARES_RESCALED_AT_BLOCK { 1_000_000 } else { 1 };
-                    emit(
-                        version,
-                        vote.link(network, LinkKind::Stake, rshares.saturating_mul(scale)),
-                    );
-                }),
-                Operation::CustomJson(custom) => custom
-                    .actions(network, position.block)
-                    .map(|actions| actions.into_iter().for_each(|it| emit(version, it))),
-                Operation::Account(update) => {
-                    Ok(update.action(network).into_iter().for_each(|it| emit(version, it)))
-                }
+            let event = |position: ChainPosition, action| Event {
+                network,
+                at: *at,
+                version: position.version(),
+                action,
             };
-            into.rejected.extend(result.err());
+            if let Operation::EffectiveVote(vote) = operation
+                && let (false, Ok(rshares)) =
+                    (neighbours.votes.contains(&vote.key()), integer(&vote.rshares))
+            {
+                // Seen without its vote, it still shows which way that went. The vote outranks it.
+                let implied = vote.link(network, LinkKind::Vote, rshares.signum() * FULL_STRENGTH);
+                let first = event(ChainPosition { operation: 0, ..*position }, implied);
+                into.events.push(Event { version: first.version - 1, ..first });
+            }
+            match operation.actions(network, position.block, &neighbours) {
+                Ok(actions) => {
+                    into.events.extend(actions.into_iter().map(|action| event(*position, action)))
+                }
+                Err(reason) => into.rejected.push(reason),
+            }
         }
+        drop(neighbours);
         self.operations.clear();
+    }
+}
+
+/// What else is in an operation's transaction.
+#[derive(Default)]
+struct Neighbours<'a> {
+    votes: foldhash::HashSet<[&'a str; 3]>,
+    ineffective_deletes: foldhash::HashSet<&'a PostName>,
+}
+
+impl Operation {
+    fn actions(
+        &self,
+        network: Network,
+        block: u32,
+        neighbours: &Neighbours,
+    ) -> Result<Vec<Action>, Reason> {
+        Ok(vec![match self {
+            Self::Comment(comment) => Action::Post(Box::new(comment.draft(network))),
+            Self::Delete(post) if neighbours.ineffective_deletes.contains(post) => {
+                return Ok(Vec::new());
+            }
+            Self::Delete(post) => Action::Delete { post: post.reference(network) },
+            Self::IneffectiveDelete(post) => Action::Keep { post: post.reference(network) },
+            Self::PayoutUpdate(post) => Action::PayOut { post: post.reference(network) },
+            Self::Vote(vote) => vote.link(
+                network,
+                LinkKind::Vote,
+                integer(&vote.weight)?.clamp(-FULL_STRENGTH, FULL_STRENGTH),
+            ),
+            Self::EffectiveVote(vote) => {
+                let scale = if block < RSHARES_RESCALED_AT_BLOCK { 1_000_000 } else { 1 };
+                vote.link(network, LinkKind::Stake, integer(&vote.rshares)?.saturating_mul(scale))
+            }
+            Self::CustomJson(custom) => return custom.actions(network, block),
+            Self::Account(update) => return Ok(update.action(network).into_iter().collect()),
+        }])
     }
 }
 
@@ -237,6 +236,10 @@ impl Comment {
 }
 
 impl Vote {
+    fn key(&self) -> [&str; 3] {
+        [&self.voter, &self.author, &self.permlink]
+    }
+
     fn link(&self, network: Network, kind: LinkKind, strength: i64) -> Action {
         let post = reference::of_chain_post(network, &self.author, &self.permlink);
         Action::link(kind, reference::of(network, &self.voter), post, strength)

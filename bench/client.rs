@@ -1,0 +1,68 @@
+//! A bare HTTP/1.1 client. It shares the cores with the server, so it must cost next to nothing.
+
+use std::net::SocketAddr;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
+
+use crate::process::ADMIN_TOKEN;
+
+/// The bytes of a request, made ahead of the timing.
+pub struct Request(Vec<u8>);
+
+impl Request {
+    pub fn new(query: &str, variables: &Value) -> Self {
+        let body = json!({ "query": query, "variables": variables }).to_string();
+        let token = if query.starts_with("mutation") {
+            format!("authorization: Bearer {ADMIN_TOKEN}\r\n")
+        } else {
+            String::new()
+        };
+        let head = "POST /graphql HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
+        Self(format!("{head}\r\n{token}content-length: {}\r\n\r\n{body}", body.len()).into_bytes())
+    }
+}
+
+pub struct Client {
+    stream: TcpStream,
+    buffer: Vec<u8>,
+}
+
+impl Client {
+    pub async fn connect(address: SocketAddr) -> Result<Self> {
+        let stream = TcpStream::connect(address).await?;
+        stream.set_nodelay(true)?;
+        Ok(Self { stream, buffer: Vec::with_capacity(64 << 10) })
+    }
+
+    /// The body of the response, which must hold no error.
+    pub async fn send(&mut self, request: &Request) -> Result<&[u8]> {
+        self.stream.write_all(&request.0).await?;
+        self.buffer.clear();
+        let start = loop {
+            ensure!(self.stream.read_buf(&mut self.buffer).await? > 0, "the server hung up");
+            let mut headers = [httparse::EMPTY_HEADER; 16];
+            let mut response = httparse::Response::new(&mut headers);
+            if let httparse::Status::Complete(start) = response.parse(&self.buffer)? {
+                let length = response
+                    .headers
+                    .iter()
+                    .find(|header| header.name == "content-length")
+                    .context("no length")?;
+                if self.buffer.len() >= start + str::from_utf8(length.value)?.parse::<usize>()? {
+                    break start;
+                }
+            }
+        };
+        // Errors are a list, and come last.
+        let body = &self.buffer[start..];
+        ensure!(body.ends_with(b"}}"), "the request failed: {}", String::from_utf8_lossy(body));
+        Ok(body)
+    }
+
+    pub async fn data(&mut self, request: &Request) -> Result<Value> {
+        Ok(serde_json::from_slice::<Value>(self.send(request).await?)?["data"].take())
+    }
+}

@@ -1,0 +1,151 @@
+//! Scratch databases, and the `feedloom` processes that use them.
+
+use std::fs::File;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use sea_orm::ConnectionTrait;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, Command};
+
+const BINARY: &str = env!("CARGO_BIN_EXE_feedloom");
+pub const ADMIN_TOKEN: &str = "benchmark";
+
+pub enum Database {
+    Sqlite(PathBuf),
+    Postgres { server: reqwest::Url, name: String },
+}
+
+impl Database {
+    pub async fn create(postgres: Option<&str>, scratch: &Path, name: &str) -> Result<Self> {
+        let Some(server) = postgres else {
+            return Ok(Self::Sqlite(scratch.join(format!("{name}.db"))));
+        };
+        let server: reqwest::Url = server.parse()?;
+        ensure!(
+            matches!(server.host_str(), Some("127.0.0.1" | "localhost" | "[::1]")),
+            "PostgreSQL must be on loopback"
+        );
+        let name = format!("feedloom_bench_{}_{name}", std::process::id());
+        sea_orm::Database::connect(server.as_str())
+            .await?
+            .execute_unprepared(&format!("CREATE DATABASE {name}"))
+            .await?;
+        Ok(Self::Postgres { server, name })
+    }
+
+    fn url(&self) -> String {
+        match self {
+            Self::Sqlite(path) => format!("sqlite://{}", path.display()),
+            Self::Postgres { server, name } => {
+                let mut url = server.clone();
+                url.set_path(name);
+                url.into()
+            }
+        }
+    }
+
+    pub async fn remove(self) -> Result<()> {
+        match self {
+            Self::Sqlite(path) => std::fs::remove_file(path)?,
+            Self::Postgres { server, name } => {
+                let drop = format!("DROP DATABASE {name} WITH (FORCE)");
+                sea_orm::Database::connect(server.as_str())
+                    .await?
+                    .execute_unprepared(&drop)
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn simulate(format: &str, events: usize, seed: u64, file: &Path) -> Result<()> {
+    let arguments = [
+        "simulate",
+        "--format",
+        format,
+        "--events",
+        &events.to_string(),
+        "--seed",
+        &seed.to_string(),
+    ];
+    ensure!(
+        std::process::Command::new(BINARY)
+            .args(arguments)
+            .stdout(File::create(file)?)
+            .status()?
+            .success()
+    );
+    Ok(())
+}
+
+fn command(database: &Database, arguments: &[&str]) -> Command {
+    let mut command = Command::new(BINARY);
+    command
+        .args(arguments)
+        .args(["--database-url", &database.url()])
+        .env_clear()
+        .env("FEEDLOOM_ADMIN_TOKEN", ADMIN_TOKEN);
+    command.stdout(Stdio::piped()).kill_on_drop(true);
+    command
+}
+
+/// The most memory that the process has held, as Linux reports it. Zero elsewhere.
+fn peak_megabytes(process: Option<u32>) -> u64 {
+    let status = process
+        .and_then(|id| std::fs::read_to_string(format!("/proc/{id}/status")).ok())
+        .unwrap_or_default();
+    let kibibytes = status.lines().find_map(|line| {
+        line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
+    });
+    kibibytes.unwrap_or(0) * 1024 / 1_000_000
+}
+
+pub struct Finished {
+    pub seconds: f64,
+    pub peak_megabytes: u64,
+    pub output: String,
+}
+
+pub async fn run(database: &Database, arguments: &[&str]) -> Result<Finished> {
+    let started = Instant::now();
+    let child = command(database, arguments).stderr(Stdio::piped()).spawn()?;
+    let (id, mut peak) = (child.id(), 0);
+    let mut finished = std::pin::pin!(child.wait_with_output());
+    let output = loop {
+        match tokio::time::timeout(Duration::from_millis(20), &mut finished).await {
+            Ok(output) => break output?,
+            Err(_) => peak = peak.max(peak_megabytes(id)),
+        }
+    };
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    ensure!(output.status.success(), "{arguments:?} failed: {stdout}{stderr}");
+    Ok(Finished { seconds: started.elapsed().as_secs_f64(), peak_megabytes: peak, output: stdout })
+}
+
+pub struct Server {
+    child: Child,
+    pub address: SocketAddr,
+    pub ready_in: Duration,
+}
+
+impl Server {
+    pub async fn start(database: &Database, flags: &[&str]) -> Result<Self> {
+        let started = Instant::now();
+        let mut child =
+            command(database, &["serve", "--listen", "127.0.0.1:0"]).args(flags).spawn()?;
+        let mut line = String::new();
+        BufReader::new(child.stdout.as_mut().context("no pipe")?).read_line(&mut line).await?;
+        let address = line.split('/').nth(2).context("the server printed no URL")?.parse()?;
+        Ok(Self { child, address, ready_in: started.elapsed() })
+    }
+
+    pub fn peak_megabytes(&self) -> u64 {
+        peak_megabytes(self.child.id())
+    }
+}
