@@ -14,6 +14,9 @@ on_both_databases!(
     overlapping_and_older_files_apply_nothing_twice,
     malformed_user_json_is_counted_and_skipped,
     garbage_in_one_post_harms_no_other,
+    a_patch_can_mention_an_unseen_account,
+    a_profile_in_posting_metadata_outlasts_the_older_kind,
+    a_post_can_have_no_text,
 );
 
 async fn serve_chain(backend: Backend, format: &str, lines: &[Value]) -> Server {
@@ -269,4 +272,32 @@ async fn garbage_in_one_post_harms_no_other(backend: Backend) {
         server.post("hive:ann/nul", "text tags").await,
         json!({"text": "cd", "tags": ["art", "ab"]})
     );
+}
+
+async fn a_patch_can_mention_an_unseen_account(backend: Backend) {
+    let patch = comment("ann/top", "art", "@@ -1,5 +1,12 @@\n Hello\n+%0A@carol\n");
+    let server = serve_chain(
+        backend,
+        "hive",
+        &[chain_block(0, &[comment("ann/top", "art", "Hello"), patch])],
+    )
+    .await;
+    assert_eq!(permlinks(&server, &mentions("hive:carol")).await, ["top"]);
+}
+
+async fn a_profile_in_posting_metadata_outlasts_the_older_kind(backend: Backend) {
+    let update = |field: &str, name: &str| json!(["account_update2", {"account": "ann", field: json!({"profile": {"name": name}}).to_string()}]);
+    let updates = [
+        update("json_metadata", "Old"),
+        update("posting_json_metadata", "New"),
+        update("json_metadata", "Stale"),
+    ];
+    let server = serve_chain(backend, "hive", &[chain_block(0, &updates)]).await;
+    assert_eq!(server.account("hive:ann", "displayName").await["displayName"], "New");
+}
+
+async fn a_post_can_have_no_text(backend: Backend) {
+    let server =
+        serve_chain(backend, "steem", &[chain_block(0, &[comment("bob/re", "ann/top", "")])]).await;
+    assert_eq!(server.field("steem:bob/re", "text").await, "");
 }

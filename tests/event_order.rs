@@ -9,6 +9,7 @@ on_both_databases!(
     the_later_of_two_simultaneous_events_wins,
     a_replay_changes_nothing,
     a_replay_does_not_revive_a_like_of_a_deleted_post,
+    likes_find_their_own_post_in_whichever_order_files_come,
 );
 
 async fn a_recreated_post_is_new_in_one_batch_or_several(backend: Backend) {
@@ -152,4 +153,17 @@ async fn a_replay_changes_nothing(backend: Backend) {
 async fn a_replay_does_not_revive_a_like_of_a_deleted_post(backend: Backend) {
     let events = [post("p1", "ann"), delete("p1"), like("bob", "p1"), post("p1", "ann")];
     assert_replays_change_nothing(backend, &events).await;
+}
+
+async fn likes_find_their_own_post_in_whichever_order_files_come(backend: Backend) {
+    let server = Server::start(backend).await;
+    server.publish(&[like("bob", "kept").at(20), post("lost", "ann").at(8)]).await;
+    server
+        .publish(&[post("kept", "ann").at(1), delete("kept").at(5), post("kept", "ann").at(8)])
+        .await;
+    server
+        .publish(&[post("lost", "ann").at(1), like("bob", "lost").at(3), delete("lost").at(5)])
+        .await;
+    assert_eq!(server.field("kept", "likeCount").await, 1);
+    assert_eq!(server.field("lost", "likeCount").await, 0);
 }

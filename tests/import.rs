@@ -16,6 +16,8 @@ on_both_databases!(
     importing_again_applies_only_new_lines,
     a_different_file_under_the_same_name_is_applied_in_full,
     a_missing_file_is_named,
+    a_line_that_only_an_earlier_file_began_with_is_applied,
+    a_key_beside_the_event_is_explained,
 );
 
 fn gzip(text: &str) -> Vec<u8> {
@@ -142,5 +144,22 @@ async fn a_missing_file_is_named(backend: Backend) {
     assert_contains(
         &store.run(&["import", "absent.jsonl"]).await.expect_failure().stderr,
         "absent.jsonl",
+    );
+}
+
+async fn a_line_that_only_an_earlier_file_began_with_is_applied(backend: Backend) {
+    let store = Store::new(backend).await;
+    store.import(&[follow("ann", "bob")]).await;
+    store.import(&[follow("ann", "bob").undone()]).await;
+    store.import(&[follow("ann", "bob"), post("p1", "bob")]).await;
+    assert_eq!(store.serve().await.list(&following("ann")).await, ["p1"]);
+}
+
+async fn a_key_beside_the_event_is_explained(backend: Backend) {
+    let store = Store::new(backend).await;
+    store.write("input.jsonl", r#"{"delete": {"post": "p1"}, "at": "2026-01-01T00:00:00Z"}"#);
+    assert_contains(
+        &store.run(&["import", "input.jsonl"]).await.expect_code(1).stderr,
+        "exactly one key",
     );
 }

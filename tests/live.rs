@@ -14,6 +14,8 @@ on_both_databases!(
     new_posts_leaves_out_edits_restorations_and_stillborn_posts,
     a_replay_shows_nothing_that_is_hidden_now,
     an_import_by_another_process_is_announced,
+    an_authors_subscribers_hear_of_their_deactivation,
+    lifting_a_filtered_label_is_not_a_new_post,
 );
 
 async fn the_stream_continues_exactly_where_the_page_ended(backend: Backend) {
@@ -227,4 +229,23 @@ async fn an_import_by_another_process_is_announced(backend: Backend) {
         .import(&[post("a", "ann").at(9), post("b", "ann").at(1), post("marker", "ann")])
         .await;
     assert_eq!(live.posts_before("marker").await, ["a", "b"]);
+}
+
+async fn an_authors_subscribers_hear_of_their_deactivation(backend: Backend) {
+    let server = Server::start(backend).await;
+    server.publish(&[post("p1", "ann")]).await;
+    let (start, id) = (server.live_cursor().await, string(&server.field("p1", "id").await));
+    server.publish(&[deactivate("ann")]).await;
+    let mut live = server.feed_events(r#"feed: {author: "app:ann"}"#, &start).await;
+    assert_eq!(live.next_event().await, format!("REMOVED {id}"));
+}
+
+async fn lifting_a_filtered_label_is_not_a_new_post(backend: Backend) {
+    let server = Server::start(backend).await;
+    server.publish(&[post("old", "ann"), label_account(1, "ann", "porn")]).await;
+    let start = server.live_cursor().await;
+    server
+        .publish_in_chunks(&[label_account(2, "ann", "porn").negated(), post("marker", "bob")], 1)
+        .await;
+    assert_eq!(server.new_posts("", &start).await.posts_before("marker").await, NOTHING);
 }

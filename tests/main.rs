@@ -29,6 +29,7 @@ mod posts;
 mod properties;
 mod ranking;
 mod references;
+mod selections;
 mod settings;
 mod threads;
 mod transport;

@@ -19,6 +19,8 @@ pub struct Model {
     pub bio: Option<String>,
     pub avatar_url: Option<String>,
     pub profile_version: Option<i64>,
+    /// The profile comes from a chain account's older metadata, which yields to its posting metadata.
+    pub profile_is_fallback: bool,
     pub inactive: bool,
     pub status_version: Option<i64>,
     pub labels: Packed<Vec<Verdict>>,

@@ -19,6 +19,8 @@ pub struct Model {
     pub state: State,
     /// Of the last operation applied.
     pub version: Option<i64>,
+    /// Of the operation that made the post.
+    pub created_version: Option<i64>,
     /// Of the last deletion or undelete. Older votes and reposts belong to the post that was deleted.
     pub cleared_version: Option<i64>,
     /// Counts creations, so a post made again under the same reference gets a new one.

@@ -28,7 +28,7 @@ fn accounts() -> Vec<NewTable> {
             .columns(&["network"], small_integer)
             .columns(&["name_key", "display_name", "bio", "avatar_url"], text_null)
             .columns(&["profile_version", "status_version", "labels_expire_at"], int_null)
-            .columns(&["inactive"], boolean)
+            .columns(&["inactive", "profile_is_fallback"], boolean)
             .columns(&["labels"], blob)
             .unique(&["reference"])
             .index_where(&["name_key"], "name_key IS NOT NULL")
@@ -42,7 +42,10 @@ fn posts() -> Vec<NewTable> {
     vec![
         NewTable::new("post", &["id"])
             .columns(&["id", "serial", "depth", "created_at", "reply_points", "quote_points"], int)
-            .columns(&["version", "cleared_version", "author", "parent", "quoted"], int_null)
+            .columns(
+                &["version", "created_version", "cleared_version", "author", "parent", "quoted"],
+                int_null,
+            )
             .columns(&["labels_expire_at", "shown_since"], int_null)
             .columns(&["network", "state"], small_integer)
             .columns(&["closes_cycle", "paid_out", "shown"], boolean)
@@ -134,8 +137,8 @@ fn bookkeeping() -> Vec<NewTable> {
         NewTable::new("settlement", &["account"])
             .columns(&["account", "stage", "after_at", "after_id"], int),
         NewTable::new("source", &["name"]).columns(&["name"], text).columns(&["position"], int),
-        NewTable::new("import_run", &["first"])
-            .columns(&["first"], int)
+        NewTable::new("import_run", &["input", "first"])
+            .columns(&["input", "first"], int)
             .columns(&["digests"], blob),
     ]
 }

@@ -1,12 +1,19 @@
 //! The body of a Hive or Steem post: its mentions, and the patches that edit it.
 
+use std::borrow::Cow;
 use std::panic::catch_unwind;
 
-use diff_match_patch_rs::{Compat, DiffMatchPatch};
+use diff_match_patch_rs::{Compat, DiffMatchPatch, Ops};
 use feedloom_entity::Network;
+use percent_encoding::percent_decode_str;
 
 use crate::reference;
 use crate::text::without_nul;
+
+/// Matching a deletion loosely takes quadratic time, so a longer one must be found exactly.
+const MAX_FUZZY_DELETION: usize = 4096;
+/// A block's limit. Patches could otherwise grow a post without end.
+const MAX_BODY_BYTES: usize = 2 << 20;
 
 /// Whether `body` has the form of a patch: a hunk header, then only lines that a hunk can hold.
 pub fn is_patch(body: &str) -> bool {
@@ -21,16 +28,42 @@ pub fn is_patch(body: &str) -> bool {
         && lines.all(|line| line.is_empty() || line.starts_with([' ', '-', '+']) || is_header(line))
 }
 
+/// What an operation's body adds to its post: all of it, or the lines that a patch inserts.
+pub fn added_text(body: &str) -> Cow<'_, str> {
+    if !is_patch(body) {
+        return body.into();
+    }
+    let inserted = body.split('\n').filter_map(|line| line.strip_prefix('+'));
+    inserted
+        .map(|line| percent_decode_str(line).decode_utf8_lossy())
+        .collect::<Vec<_>>()
+        .join("\n")
+        .into()
+}
+
 /// Hunks that match nothing are skipped, as Hivemind skips them.
 pub fn patched(text: &str, patch: &str) -> Option<String> {
-    // The library panics on some malformed patches, and anyone can put one on the chain.
+    percent_decode_str(patch).decode_utf8().ok()?;
+    // The library may panic on other malformed patches too, and anyone can put one on the chain.
     let applied = catch_unwind(|| {
         let mut library = DiffMatchPatch::new();
         // A deadline would make the result depend on the machine.
         library.set_timeout(None);
-        library.patch_apply(&library.patch_from_text::<Compat>(patch).ok()?, text).ok()
+        let mut hunks = library.patch_from_text::<Compat>(patch).ok()?;
+        hunks.retain(|hunk| {
+            let mut long = hunk
+                .diffs()
+                .iter()
+                .filter(|it| it.op() == Ops::Delete && it.size() > MAX_FUZZY_DELETION);
+            long.all(|deletion| text.contains(&deletion.data().iter().collect::<String>()))
+        });
+        library.patch_apply(&hunks, text).ok()
     });
-    applied.ok().flatten().map(|(text, _)| without_nul(text))
+    applied
+        .ok()
+        .flatten()
+        .map(|(text, _)| without_nul(text))
+        .filter(|text| text.len() <= MAX_BODY_BYTES)
 }
 
 /// The accounts whose names follow an `@`, by Hivemind's rule.

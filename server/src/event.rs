@@ -95,6 +95,8 @@ pub struct Profile {
     pub display_name: Option<String>,
     pub bio: Option<String>,
     pub avatar_url: Option<String>,
+    /// Applies only while the account has no profile of the other kind.
+    pub is_fallback: bool,
     pub self_labels: Vec<String>,
 }
 

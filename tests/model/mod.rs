@@ -32,7 +32,7 @@ pub struct Model {
 #[derive(Default)]
 struct Reference {
     version: Option<Time>,
-    deleted_at: Option<Time>,
+    voided_through: Option<Time>,
     /// The parent that it counts under, which a cycle's last post lacks.
     attached_to: Option<String>,
     is_reply: bool,
@@ -134,6 +134,7 @@ impl Model {
         if Some(at) < reference.version {
             return Ok(());
         }
+        let is_undelete = reference.post.is_none() && reference.version.is_some();
         match &mut reference.post {
             Some(post) if post.author != author => return Err(EditByAnotherAuthor),
             Some(post) if post.content == content => {}
@@ -142,22 +143,43 @@ impl Model {
                 reference.attached_to = attached_to;
                 reference.is_reply = parent.is_some();
                 let (created_at, edited_at, arrival) = (at, None, self.arrivals);
-                reference.post =
-                    Some(Post { id, author, parent, created_at, edited_at, arrival, content });
+                reference.post = Some(Post {
+                    id: id.clone(),
+                    author,
+                    parent,
+                    created_at,
+                    edited_at,
+                    arrival,
+                    content,
+                });
             }
         }
         reference.version = Some(at);
+        if is_undelete {
+            self.void_engagement(&id, at);
+        }
         Ok(())
     }
 
     fn delete_post(&mut self, id: &str, at: Time) {
         let reference = self.references.entry(id.to_owned()).or_default();
-        if Some(at) < reference.version {
-            return;
+        if Some(at) >= reference.version {
+            (reference.version, reference.post) = (Some(at), None);
+            self.void_engagement(id, at);
+        } else if let (Some(post), None) = (&reference.post, reference.voided_through)
+            && at < post.created_at
+        {
+            let undeleted_at = post.created_at;
+            self.void_engagement(id, undeleted_at);
         }
-        (reference.version, reference.deleted_at, reference.post) = (Some(at), Some(at), None);
+    }
+
+    /// Likes and reposts up to a deletion or an undelete were meant for an earlier post.
+    fn void_engagement(&mut self, id: &str, through: Time) {
+        self.references.get_mut(id).unwrap().voided_through = Some(through);
         for kind in ["like", "repost"] {
-            self.relations.remove(&(kind.to_owned(), id.to_owned()));
+            let actors = self.relations.entry((kind.to_owned(), id.to_owned())).or_default();
+            actors.retain(|_, switch| switch.version > Some(through));
         }
     }
 
@@ -168,8 +190,7 @@ impl Model {
             "like" | "repost" => {
                 let id = string(&fields["post"]);
                 let reference = self.references.entry(id.clone()).or_default();
-                let is_gone = |_| reference.post.as_ref().is_none_or(|post| at < post.created_at);
-                (id, reference.deleted_at.is_some_and(is_gone))
+                (id, Some(at) < reference.voided_through)
             }
             "follow" | "mute" | "block" => (string(&fields["target"]), fields["target"] == account),
             _ => panic!("the model does not know {kind} events"),

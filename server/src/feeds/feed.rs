@@ -144,7 +144,8 @@ impl View {
                 let identity = Some(ListIdentity::of("following", "", account.row.id));
                 Ok(Feed { view: self.on_behalf_of(&account).await?, source, filter, identity })
             }
-            Selector::Author(typed) => Ok(match self.find_account(typed).await? {
+            // Hidden or not: its subscribers must hear that its posts have gone.
+            Selector::Author(typed) => Ok(match self.find_any_account(typed).await? {
                 Some(account) => self.author_feed(account, AuthorFeed::Blog, filter),
                 None => nothing(filter),
             }),
@@ -244,7 +245,12 @@ impl Feed {
 
     fn keeps(&self, post: &VisiblePost) -> bool {
         let row = &post.record.row;
-        self.filter.passes(row.network, &row.languages, post.labels().map(|label| &label.value))
+        self.is_open()
+            && self.filter.passes(
+                row.network,
+                &row.languages,
+                post.labels().map(|label| &label.value),
+            )
             && !self.mutes(post.author.row.id)
     }
 
@@ -254,8 +260,9 @@ impl Feed {
             && !matches!(&self.source, Source::Author(_, owner) if owner.row.id == author)
     }
 
-    pub(super) fn is_missing(&self) -> bool {
-        self.identity.is_none() && !matches!(self.source, Source::Thread(_))
+    /// Whether the feed's owner, if it has one, exists and can be seen.
+    fn is_open(&self) -> bool {
+        self.identity.is_some() || matches!(self.source, Source::Thread(_))
     }
 }
 

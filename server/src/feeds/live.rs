@@ -22,7 +22,7 @@ pub struct LiveUpdate {
 
 pub enum LiveEvent {
     Added(FeedItem),
-    /// Back after being hidden.
+    /// Back after being hidden, or after a label that the filter hides.
     Restored(FeedItem),
     Updated(FeedItem),
     Removed {
@@ -92,8 +92,7 @@ impl Feed {
     async fn events(&self, changes: &[Arc<change::Model>]) -> Result<Vec<(i64, LiveEvent)>> {
         let concerns =
             |change: &&Arc<change::Model>| self.reads(&change.before) || self.reads(&change.after);
-        let changes: Vec<_> =
-            changes.iter().filter(|_| !self.is_missing()).filter(concerns).collect();
+        let changes: Vec<_> = changes.iter().filter(concerns).collect();
         let ids: Vec<_> = changes.iter().map(|change| change.post).collect();
         let (records, items) = (self.view.post_records(&ids).await?, self.items(&ids).await?);
 
@@ -117,7 +116,9 @@ impl Feed {
             let event = match (holds(&change.before), holds(&change.after), item) {
                 // The following feed shows a post once, so only news of that one entry is news.
                 (_, true, Some(item)) if !self.is_shown_through(&item, &change.after) => continue,
-                (false, true, Some(item)) if change.restored => LiveEvent::Restored(item),
+                (false, true, Some(item)) if change.restored || self.reads(&change.before) => {
+                    LiveEvent::Restored(item)
+                }
                 (false, true, Some(item)) => LiveEvent::Added(item),
                 (true, true, Some(item)) => LiveEvent::Updated(item),
                 (true, false, Some(item))

@@ -2,76 +2,134 @@
 
 use std::sync::Arc;
 
-use async_graphql::parser::types::OperationType;
-use async_graphql::{PathSegment, Request, Response, Schema, ServerError, Value};
-use futures_util::{Stream, StreamExt};
+use async_graphql::parser::types::{ExecutableDocument, OperationType};
+use async_graphql::parser::{self, parse_query};
+use async_graphql::{Name, PathSegment, Request, Response, Schema, ServerError, Value};
+use futures_util::{FutureExt, Stream, StreamExt};
 
-use super::document::{Document, Documents, Operation};
 use super::error::Code;
+use super::limits::{self, TextBudget};
+use super::plan::Plan;
 use super::rendered::RenderedPosts;
 use super::{Limits, Mutation, Query, Subscription, schema_builder};
 use crate::feeds::{Asker, Feeds};
 use crate::index::Writer;
 
-const MAX_DIRECTIVES_PER_FIELD: usize = 8;
+const CACHED_PLANS: usize = 256;
+/// Longer queries usually carry their data inline, and do not come again.
+const MAX_CACHED_QUERY_BYTES: usize = 16 << 10;
+const MAX_CACHED_SELECTIONS: u64 = 1000;
+
+/// A query's text, its operation's name, and its Boolean variables, which can skip fields.
+type PlanKey = (String, Option<String>, Vec<(Name, Option<bool>)>);
 
 pub struct Api {
     schema: Schema<Query, Mutation, Subscription>,
     limits: Limits,
-    documents: Documents,
+    /// Clients send the same few queries over and over.
+    plans: quick_cache::sync::Cache<PlanKey, Arc<Plan>>,
 }
 
-/// A request that is within the limits.
+/// A request that is valid and within the limits.
 pub struct Prepared {
     request: Request,
-    document: Arc<Document>,
-    /// `None` if the request names no operation of its document, which running it will report.
-    operation: Option<Operation>,
+    plan: Arc<Plan>,
+    budget: Arc<TextBudget>,
 }
 
 impl Prepared {
-    pub fn kind(&self) -> Option<OperationType> {
-        self.operation.map(|operation| operation.kind)
+    pub fn kind(&self) -> OperationType {
+        self.plan.kind
     }
 }
 
 impl Api {
     pub fn new(feeds: Arc<Feeds>, writer: Writer, limits: Limits, cache_bytes: u64) -> Self {
-        let schema = schema_builder()
-            .data(feeds)
-            .data(writer)
-            .data(RenderedPosts::new(cache_bytes))
-            .limit_directives(MAX_DIRECTIVES_PER_FIELD)
-            // Our own limits have bounded nesting by then, and give a coded error.
-            .limit_recursive_depth(usize::MAX)
-            .finish();
-        Self { schema, limits, documents: Documents::default() }
+        let schema =
+            schema_builder().data(feeds).data(writer).data(RenderedPosts::new(cache_bytes));
+        // Our own limit comes first, with a coded error. A plan can nest twice as deep as its query.
+        let schema = schema.limit_recursive_depth(2 * limits::MAX_NESTING).finish();
+        Self { schema, limits, plans: quick_cache::sync::Cache::new(CACHED_PLANS) }
     }
 
     pub fn prepare(&self, mut request: Request, asker: Asker) -> Result<Prepared, ServerError> {
-        let document = self.documents.parse(&request.query)?;
-        self.limits.check(&document.ast, &request.variables)?;
-        let operation = document.operation(request.operation_name.as_deref());
-        request.set_parsed_query(document.ast.clone());
-        Ok(Prepared { request: request.data(asker).data(document.clone()), document, operation })
+        let plan = self.plan(&mut request)?;
+        for (name, value) in plan.defaults.iter() {
+            request.variables.entry(name.clone()).or_insert_with(|| value.clone());
+        }
+        self.limits.check(&plan, &request.variables)?;
+        request.set_parsed_query(plan.document.clone());
+        let budget = Arc::<TextBudget>::default();
+        Ok(Prepared { request: request.data(asker).data(budget.clone()), plan, budget })
     }
 
-    pub async fn execute(&self, Prepared { request, document, operation }: Prepared) -> Response {
-        finish(self.schema.execute(request).await, &document, operation)
+    /// Takes the query and the operation's name out of `request`.
+    fn plan(&self, request: &mut Request) -> Result<Arc<Plan>, ServerError> {
+        let conditions = request.variables.iter().map(|(name, value)| {
+            (name.clone(), if let Value::Boolean(it) = value { Some(*it) } else { None })
+        });
+        let key = (
+            std::mem::take(&mut request.query),
+            request.operation_name.take(),
+            conditions.collect(),
+        );
+        if let Some(plan) = self.plans.get(&key) {
+            return Ok(plan);
+        }
+        let (query, operation, conditions) = &key;
+        limits::check_text(query)?;
+        let document = parse_query(query).map_err(|error| match error {
+            parser::Error::RecursionLimitExceeded => limits::too_nested(),
+            error => ServerError { extensions: Code::BadUserInput.extensions(), ..error.into() },
+        })?;
+        let selections = self.limits.check_expansion(&document)?;
+        self.validate(&document)?;
+        let plan = Arc::new(Plan::new(&document, operation.as_deref(), &request.variables)?);
+        let key_bytes = query.len()
+            + conditions
+                .iter()
+                .map(|(name, _)| size_of::<(Name, bool)>() + name.len())
+                .sum::<usize>();
+        if key_bytes <= MAX_CACHED_QUERY_BYTES && selections <= MAX_CACHED_SELECTIONS {
+            self.plans.insert(key, plan.clone());
+        }
+        Ok(plan)
+    }
+
+    /// async-graphql validates only on the way to executing, so it is asked for an operation that
+    /// no query can have. That fails after validation, and before anything runs.
+    fn validate(&self, document: &ExecutableDocument) -> Result<(), ServerError> {
+        const NO_OPERATION: &str = "no such operation";
+        let mut request = Request::new("").operation_name(NO_OPERATION);
+        request.set_parsed_query(document.clone());
+        let response =
+            self.schema.execute(request).now_or_never().expect("nothing runs, so nothing waits");
+        let unknown = format!("Unknown operation named \"{NO_OPERATION}\"");
+        match response.errors.into_iter().find(|error| error.message != unknown) {
+            Some(error) => {
+                Err(ServerError { extensions: Code::BadUserInput.extensions(), ..error })
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub async fn execute(&self, Prepared { request, plan, budget }: Prepared) -> Response {
+        finish(self.schema.execute(request).await, &plan, &budget)
     }
 
     pub fn execute_stream(
         &self,
-        Prepared { request, document, operation }: Prepared,
+        Prepared { request, plan, budget }: Prepared,
     ) -> impl Stream<Item = Response> + Send + use<> {
-        self.schema
-            .execute_stream(request)
-            .map(move |response| finish(response, &document, operation))
+        self.schema.execute_stream(request).map(move |response| finish(response, &plan, &budget))
     }
 }
 
-fn finish(mut response: Response, document: &Document, operation: Option<Operation>) -> Response {
-    operation.inspect(|operation| document.arrange(*operation, &mut response.data));
+fn finish(mut response: Response, plan: &Plan, budget: &TextBudget) -> Response {
+    if let Err(error) = budget.settle() {
+        return Response::from_errors(vec![error]);
+    }
+    plan.arrange(&mut response.data);
     for error in &mut response.errors {
         // Resolvers code their own errors. The rest come from validation and from reading arguments.
         error.extensions = error.extensions.take().or_else(|| Code::BadUserInput.extensions());

@@ -3,15 +3,23 @@
 //! async-graphql's own limits run after fragments are expanded, and miss `__typename` and some
 //! fragments.
 
-use async_graphql::parser::types::{ExecutableDocument, Field, Selection, SelectionSet};
-use async_graphql::{Name, ServerError, Value, Variables};
-use foldhash::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use async_graphql::parser::types::{ExecutableDocument, Selection, SelectionSet};
+use async_graphql::{ContextBase, Name, ServerError, Value, Variables};
+use async_graphql_value::Value as Argument;
 
 use super::error::{Code, coded};
+use super::plan::{Plan, Selected, Variant};
 use crate::feeds::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE};
 
-/// Brackets of any kind. The parser recurses on each, so this guards the stack.
-const MAX_NESTING: usize = 128;
+/// Of brackets of any kind, and of fragments. Reading a query recurses on each, so this guards the stack.
+pub const MAX_NESTING: usize = 128;
+/// Room for a document's other operations, which are expanded when it is validated.
+const SPARE_SELECTIONS: u64 = 10_000;
+/// A page of a hundred of the longest Hive posts is a tenth of this.
+const MAX_TEXT_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -70,150 +78,141 @@ pub fn too_nested() -> ServerError {
 }
 
 impl Limits {
-    /// Counts the whole document, as validation visits operations that are not run.
-    pub fn check(
-        &self,
-        document: &ExecutableDocument,
-        variables: &Variables,
-    ) -> Result<(), ServerError> {
-        let mut meter = Meter { document, variables, fragments: HashMap::default() };
-        let mut total = Size::default();
-        for (_, operation) in document.operations.iter() {
-            total.add(meter.selections(&operation.node.selection_set.node, 0)?);
+    /// Refuses a document whose fragments cannot be expanded within the limits. Returns how many
+    /// selections they come to.
+    pub fn check_expansion(&self, document: &ExecutableDocument) -> Result<u64, ServerError> {
+        let allowed = self.cost.saturating_add(SPARE_SELECTIONS);
+        let mut expansion =
+            Expansion { document, open: Vec::new(), left: allowed, limit: self.cost };
+        let operations = document.operations.iter().map(|(_, it)| &it.node.selection_set);
+        for set in operations.chain(document.fragments.values().map(|it| &it.node.selection_set)) {
+            expansion.visit(&set.node, 0)?;
         }
-        for name in document.fragments.keys() {
-            if !meter.fragments.contains_key(name) {
-                return Err(coded(
-                    Code::BadUserInput,
-                    format!("the fragment \"{name}\" is never used"),
-                ));
-            }
-        }
-        if total.depth > self.depth {
-            return Err(coded(
-                Code::TooCostly,
-                format!("the query's depth is {}, and the limit is {}", total.depth, self.depth),
-            ));
-        }
-        let cost = total.cost(1);
-        if cost > self.cost {
-            let message = format!(
+        Ok(allowed - expansion.left)
+    }
+
+    pub fn check(&self, plan: &Plan, variables: &Variables) -> Result<(), ServerError> {
+        let (depth, cost) = measure(&plan.root, 1, variables);
+        let message = if depth > self.depth {
+            format!("the query's depth is {depth}, and the limit is {}", self.depth)
+        } else if cost > self.cost {
+            format!(
                 "the query's cost is {cost} fields, and the limit is {}; ask for smaller pages or fewer fields",
                 self.cost
-            );
-            return Err(coded(Code::TooCostly, message));
+            )
+        } else {
+            return Ok(());
+        };
+        Err(coded(Code::TooCostly, message))
+    }
+}
+
+struct Expansion<'a> {
+    document: &'a ExecutableDocument,
+    /// The fragments being expanded.
+    open: Vec<&'a Name>,
+    left: u64,
+    limit: u64,
+}
+
+impl<'a> Expansion<'a> {
+    fn visit(&mut self, set: &'a SelectionSet, nesting: usize) -> Result<(), ServerError> {
+        if nesting > MAX_NESTING {
+            return Err(too_nested());
+        }
+        for selection in &set.items {
+            let too_large = || {
+                coded(
+                    Code::TooCostly,
+                    format!("the query's cost is over the limit of {} fields", self.limit),
+                )
+            };
+            self.left = self
+                .left
+                .checked_sub(1 + selection.node.directives().len() as u64)
+                .ok_or_else(too_large)?;
+            match &selection.node {
+                Selection::Field(field) => {
+                    self.visit(&field.node.selection_set.node, nesting + 1)?
+                }
+                Selection::InlineFragment(inline) => {
+                    self.visit(&inline.node.selection_set.node, nesting + 1)?
+                }
+                Selection::FragmentSpread(spread) => {
+                    let name = &spread.node.fragment_name.node;
+                    if self.open.contains(&name) {
+                        return Err(coded(
+                            Code::BadUserInput,
+                            format!("the fragment \"{name}\" spreads itself"),
+                        ));
+                    }
+                    // Validation reports one that is not defined.
+                    let Some(fragment) = self.document.fragments.get(name) else { continue };
+                    self.open.push(name);
+                    self.visit(&fragment.node.selection_set.node, nesting + 1)?;
+                    self.open.pop();
+                }
+            }
         }
         Ok(())
     }
 }
 
-/// Of a selection set, before the size of the page that it selects from is known.
-#[derive(Clone, Copy, Default)]
-struct Size {
-    depth: usize,
-    once: u64,
-    /// Fields under `edges` and `nodes`.
-    per_item: u64,
+/// The depth and cost of a selection. `page` is the length of its `edges` and `nodes`.
+fn measure(variants: &[Variant], page: u64, variables: &Variables) -> (usize, u64) {
+    let (mut deepest, mut costliest) = (0, 0);
+    for variant in variants {
+        let mut cost = 0_u64;
+        for field in &variant.fields {
+            let (depth, below) = measure(&field.variants, page_size(field, variables), variables);
+            let length = match field.name.node.as_str() {
+                "edges" | "nodes" => page,
+                name => typical_length(name),
+            };
+            cost =
+                cost.saturating_add(below.saturating_mul(length)).saturating_add(field.occurrences);
+            deepest = deepest.max(depth + 1);
+        }
+        costliest = costliest.max(cost);
+    }
+    (deepest, costliest)
 }
 
-impl Size {
-    fn add(&mut self, other: Self) {
-        self.depth = self.depth.max(other.depth);
-        self.once = self.once.saturating_add(other.once);
-        self.per_item = self.per_item.saturating_add(other.per_item);
-    }
-
-    fn cost(self, items: u64) -> u64 {
-        self.once.saturating_add(self.per_item.saturating_mul(items))
-    }
-}
-
-struct Meter<'a> {
-    document: &'a ExecutableDocument,
-    variables: &'a Variables,
-    /// Each is measured once, however often it is spread. `None` while it is being measured.
-    fragments: HashMap<&'a Name, Option<Size>>,
-}
-
-impl<'a> Meter<'a> {
-    fn selections(&mut self, set: &'a SelectionSet, nesting: usize) -> Result<Size, ServerError> {
-        if nesting > MAX_NESTING {
-            return Err(too_nested());
-        }
-        let mut size = Size::default();
-        for selection in &set.items {
-            size.add(match &selection.node {
-                Selection::Field(field) => self.field(&field.node, nesting)?,
-                Selection::InlineFragment(fragment) => {
-                    self.selections(&fragment.node.selection_set.node, nesting + 1)?
-                }
-                Selection::FragmentSpread(spread) => {
-                    self.fragment(&spread.node.fragment_name.node, nesting)?
-                }
-            });
-        }
-        Ok(size)
-    }
-
-    fn field(&mut self, field: &'a Field, nesting: usize) -> Result<Size, ServerError> {
-        let inner = self.selections(&field.selection_set.node, nesting + 1)?;
-        let (depth, below) = (inner.depth + 1, inner.cost(self.page_size(field)));
-        Ok(match field.name.node.as_str() {
-            "edges" | "nodes" => Size { depth, once: 1, per_item: below },
-            name => Size {
-                depth,
-                once: below.saturating_mul(typical_length(name)).saturating_add(1),
-                per_item: 0,
-            },
-        })
-    }
-
-    fn fragment(&mut self, name: &'a Name, nesting: usize) -> Result<Size, ServerError> {
-        let invalid = |fault| coded(Code::BadUserInput, format!("the fragment \"{name}\" {fault}"));
-        if let Some(measured) = self.fragments.get(name) {
-            return measured.ok_or_else(|| invalid("spreads itself"));
-        }
-        let fragment =
-            self.document.fragments.get(name).ok_or_else(|| invalid("is not defined"))?;
-        self.fragments.insert(name, None);
-        let size = self.selections(&fragment.node.selection_set.node, nesting + 1)?;
-        self.fragments.insert(name, Some(size));
-        Ok(size)
-    }
-
-    /// A size that the pager will refuse counts as the nearest that it takes, so that its error is the one given.
-    fn page_size(&self, field: &Field) -> u64 {
-        let size = |name| {
-            let value = field
-                .get_argument(name)?
-                .node
-                .clone()
-                .into_const_with(|variable| self.variable(&variable).ok_or(()));
-            let Ok(Value::Number(size)) = value else { return None };
+/// A size that the pager will refuse counts as the nearest that it takes, so that its error is the one given.
+fn page_size(field: &Selected, variables: &Variables) -> u64 {
+    let sizes =
+        field.arguments.iter().filter(|(name, _)| name.node == "first" || name.node == "last");
+    let size = |(_, value): &(_, async_graphql::Positioned<Argument>)| match &value.node {
+        Argument::Number(size) => size.as_i64(),
+        Argument::Variable(name) if let Some(Value::Number(size)) = variables.get(name) => {
             size.as_i64()
-        };
-        size("first")
-            .max(size("last"))
-            .unwrap_or(DEFAULT_PAGE_SIZE as i64)
-            .clamp(1, MAX_PAGE_SIZE as i64) as u64
+        }
+        _ => None,
+    };
+    sizes.filter_map(size).max().unwrap_or(DEFAULT_PAGE_SIZE as i64).clamp(1, MAX_PAGE_SIZE as i64)
+        as u64
+}
+
+/// The bytes of users' text in one response. Cost counts fields, and one field can be a whole article.
+#[derive(Default)]
+pub struct TextBudget(AtomicUsize);
+
+impl TextBudget {
+    /// Whether the response has room for `bytes` more. If not it will be refused, so anything may be returned.
+    pub fn admits<T>(ctx: &ContextBase<'_, T>, bytes: usize) -> bool {
+        ctx.data_unchecked::<Arc<Self>>().0.fetch_add(bytes, Ordering::Relaxed) + bytes
+            <= MAX_TEXT_BYTES
     }
 
-    /// The given value, or else the largest default that any operation has for it.
-    fn variable(&self, name: &Name) -> Option<Value> {
-        let definitions = self
-            .document
-            .operations
-            .iter()
-            .flat_map(|(_, operation)| &operation.node.variable_definitions);
-        let defaults = definitions
-            .filter(|it| it.node.name.node == *name)
-            .filter_map(|it| it.node.default_value());
-        let largest = || {
-            defaults.max_by_key(
-                |value| if let Value::Number(size) = value { size.as_i64() } else { None },
-            )
-        };
-        self.variables.get(name).or_else(largest).cloned()
+    /// Judges the response just made, and starts afresh for a subscription's next.
+    pub fn settle(&self) -> Result<(), ServerError> {
+        if self.0.swap(0, Ordering::Relaxed) <= MAX_TEXT_BYTES {
+            return Ok(());
+        }
+        Err(coded(
+            Code::TooCostly,
+            format!("the response would hold more than {} MiB of text", MAX_TEXT_BYTES >> 20),
+        ))
     }
 }
 
@@ -234,11 +233,8 @@ mod tests {
     use super::*;
 
     fn costs(query: &str, cost: u64) -> bool {
-        let passes = |cost| {
-            Limits { depth: 32, cost }
-                .check(&parse_query(query).unwrap(), &Variables::default())
-                .is_ok()
-        };
+        let plan = Plan::new(&parse_query(query).unwrap(), None, &Variables::default()).unwrap();
+        let passes = |cost| Limits { depth: 32, cost }.check(&plan, &plan.defaults).is_ok();
         passes(cost) && !passes(cost - 1)
     }
 

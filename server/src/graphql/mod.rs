@@ -7,16 +7,15 @@ mod account;
 mod api;
 mod arguments;
 mod connection;
-mod document;
 mod error;
 mod label;
 mod limits;
 mod mutation;
 mod node;
+mod plan;
 mod post;
 mod query;
 mod rendered;
-mod shape;
 mod subscription;
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,7 @@ use super::arguments::{self, FeedFilter, Network};
 use super::connection::{AccountConnection, FeedConnection};
 use super::error::{Result, or_null};
 use super::label::Label;
+use super::limits::TextBudget;
 use super::node::NodeId;
 use crate::feeds::{AccountList, Paging, PostRecord, View, VisiblePost};
 use crate::source::app::{DateTime, MediaKind};
@@ -74,8 +75,9 @@ impl Post {
     }
 
     /// The body as its author wrote it. Escape or sanitize it before showing it as HTML.
-    async fn text(&self) -> &str {
-        &self.record().content.text
+    async fn text(&self, ctx: &Context<'_>) -> &str {
+        let text = &self.record().content.text;
+        if TextBudget::admits(ctx, text.len()) { text } else { "" }
     }
 
     /// The one that it names, else its first tag. A reply has its thread's.
@@ -84,8 +86,13 @@ impl Post {
     }
 
     /// In lower case, without `#`.
-    async fn tags(&self) -> &[String] {
-        &self.record().content.tags
+    async fn tags(&self, ctx: &Context<'_>) -> &[String] {
+        let tags = &self.record().content.tags;
+        if TextBudget::admits(ctx, tags.iter().map(|tag| size_of_val(tag) + tag.len()).sum()) {
+            tags
+        } else {
+            &[]
+        }
     }
 
     /// The languages that its author gave, as BCP 47 tags.
@@ -94,8 +101,13 @@ impl Post {
     }
 
     /// Its images and videos.
-    async fn media(&self) -> Vec<Media<'_>> {
-        let media = self.record().content.media.iter();
+    async fn media(&self, ctx: &Context<'_>) -> Vec<Media<'_>> {
+        let media = self
+            .record()
+            .content
+            .media
+            .iter()
+            .take_while(|it| TextBudget::admits(ctx, size_of_val(*it) + it.url.len()));
         media
             .map(|media| Media {
                 kind: media.kind.into(),
@@ -192,8 +204,11 @@ impl Post {
     }
 
     /// What an app gave as `extra`. On Hive and Steem, the post's JSON metadata under `metadata`.
-    async fn extra(&self) -> Option<Json<serde_json::Value>> {
-        serde_json::from_str(self.record().content.extra.as_ref()?).ok()
+    async fn extra(&self, ctx: &Context<'_>) -> Option<Json<serde_json::Value>> {
+        serde_json::from_str(
+            self.record().content.extra.as_ref().filter(|it| TextBudget::admits(ctx, it.len()))?,
+        )
+        .ok()
     }
 }
 

@@ -11,7 +11,7 @@ use async_graphql::registry::Registry;
 use async_graphql::{ContextSelectionSet, Name, OutputType, Pos, Positioned, ServerResult, Value};
 use quick_cache::Weighter;
 
-use super::document::Document;
+use super::limits::TextBudget;
 use super::post::Post;
 use crate::feeds::{AccountRecord, PostRecord, VisiblePost};
 
@@ -28,8 +28,27 @@ pub fn depends_only_on_records(field: &str) -> bool {
     POST.split(' ').chain(INSIDE.split(' ')).any(|name| name == field)
 }
 
-/// A query, the place of the field in it, and a post.
-type Key = (u64, Pos, i64);
+/// Stands for what a selection set asks, in any query. The default marks one that is not reusable.
+///
+/// It travels as the set's position in the query, which is all that the executor passes along and
+/// which no error quotes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct SelectionId(Pos);
+
+impl SelectionId {
+    pub fn from_hash(hash: u64) -> Self {
+        Self(Pos { line: (hash >> u32::BITS) as usize, column: hash as u32 as usize })
+    }
+}
+
+impl From<SelectionId> for Pos {
+    fn from(id: SelectionId) -> Self {
+        id.0
+    }
+}
+
+/// A selection and a post.
+type Key = (SelectionId, i64);
 
 struct Json {
     /// A change makes a new record, so the same record means the same JSON.
@@ -77,19 +96,24 @@ impl OutputType for ListedPost {
         ctx: &ContextSelectionSet<'_>,
         field: &Positioned<Field>,
     ) -> ServerResult<Value> {
-        let Some(query) = ctx.data_unchecked::<Arc<Document>>().reusable_at(field.pos) else {
+        let selection = SelectionId(field.node.selection_set.pos);
+        if selection == SelectionId::default() {
             return self.0.resolve(ctx, field).await;
-        };
+        }
         let VisiblePost { record, author, .. } = self.0.visible();
         let (cache, key) =
-            (&ctx.data_unchecked::<RenderedPosts>().cache, (query, field.pos, record.row.id));
+            (&ctx.data_unchecked::<RenderedPosts>().cache, (selection, record.row.id));
         let is_current = |json: &Arc<Json>| {
             json.post.as_ptr() == Arc::as_ptr(record) && json.author.as_ptr() == Arc::as_ptr(author)
         };
         let text = match cache.get(&key).filter(is_current) {
-            Some(json) => json.text.clone(),
+            Some(json) if TextBudget::admits(ctx, json.text.len()) => json.text.clone(),
+            Some(_) => return Ok(Value::Null),
             None => {
                 let value = self.0.resolve(ctx, field).await?;
+                if !TextBudget::admits(ctx, 0) {
+                    return Ok(Value::Null);
+                }
                 let text = serde_json::to_string(&value).expect("GraphQL values always serialize");
                 cache.insert(
                     key,

@@ -139,14 +139,14 @@ async fn run(
     let response =
         match server.api.prepare(parameters.into(), server.asker(|name| header(headers, name))) {
             Ok(prepared) => match prepared.kind() {
-                Some(OperationType::Mutation) if method == Method::GET => {
+                OperationType::Mutation if method == Method::GET => {
                     return (
                         [(ALLOW, "POST")],
                         refuse(headers, StatusCode::METHOD_NOT_ALLOWED, "send a mutation by POST"),
                     )
                         .into_response();
                 }
-                Some(OperationType::Subscription) => {
+                OperationType::Subscription => {
                     return refuse(
                         headers,
                         StatusCode::BAD_REQUEST,

@@ -4,7 +4,7 @@ use feedloom_entity::label::SubjectKind;
 use feedloom_entity::{account, account_tally, head, label, post, post_content, post_tally};
 use foldhash::{HashMap, HashSet};
 
-use super::rows::{Pair, Rows};
+use super::rows::{Clearing, Pair, Rows};
 use crate::event::LinkKind;
 use crate::store::{Session, tables};
 use crate::time::Micros;
@@ -41,8 +41,7 @@ pub struct Batch<'a> {
     pub tallies: Rows<post_tally::Model>,
     /// The posts whose standing must be worked out again, each with the turn to announce it at.
     pub review: HashMap<i64, usize>,
-    /// The turn of each post's last deletion.
-    pub deletions: HashMap<i64, usize>,
+    pub clearings: HashMap<i64, Clearing>,
     /// The parents of the posts that this batch created.
     pub replied_to: HashSet<i64>,
     /// Topics by name, for posts that were written. Their ids are found together afterwards.
@@ -78,7 +77,7 @@ impl<'a> Batch<'a> {
             contents: Rows::new(&tables::CONTENTS),
             tallies: Rows::new(&tables::POST_TALLIES),
             review: HashMap::default(),
-            deletions: HashMap::default(),
+            clearings: HashMap::default(),
             replied_to: HashSet::default(),
             topic_names: HashMap::default(),
             pairs: HashMap::default(),
@@ -102,8 +101,8 @@ impl<'a> Batch<'a> {
 
     /// Whether the reference now holds another post than when the batch began, or none any more.
     pub fn is_replaced(&self, post: i64) -> bool {
-        self.deletions.contains_key(&post)
-            || self.posts.before(post).serial != self.posts[post].serial
+        let (before, now) = (self.posts.before(post), &self.posts[post]);
+        (before.state, before.serial) != (now.state, now.serial)
     }
 }
 

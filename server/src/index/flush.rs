@@ -61,7 +61,7 @@ impl Batch<'_> {
         tables::CONTENTS.put(self.session, &written).await?;
         touched.posts.extend(written.iter().map(|content| content.post));
 
-        let gone = self.deletions.keys().filter(|post| !self.posts[**post].is_live());
+        let gone = self.clearings.keys().filter(|post| !self.posts[**post].is_live());
         let gone: Vec<_> =
             gone.map(|&post| post_content::Model { post, ..Default::default() }).collect();
         tables::CONTENTS.delete(self.session, &gone).await

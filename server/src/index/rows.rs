@@ -142,6 +142,13 @@ impl<M: Keyed> Index<i64> for Rows<M> {
     }
 }
 
+/// A deletion or an undelete, after which a post's earlier votes and reposts are void.
+pub struct Clearing {
+    pub version: i64,
+    /// Decides between events of the same version.
+    pub turn: usize,
+}
+
 /// The links of one kind from one actor to one target. Only Bluesky has more than one.
 #[derive(Default)]
 pub struct Pair {
@@ -159,10 +166,11 @@ impl Pair {
         }
     }
 
-    /// Drops the links if their post has been deleted since an event last changed them.
-    pub fn clear_if_deleted(&mut self, deleted_at_turn: Option<usize>) {
-        if deleted_at_turn > self.turn {
-            self.now.clear();
+    /// Drops the links that were aimed at an earlier post under the same reference.
+    pub fn clear(&mut self, clearing: Option<&Clearing>) {
+        if let Some(clearing) = clearing {
+            self.now
+                .retain(|link| (link.version, self.turn) > (clearing.version, Some(clearing.turn)));
         }
     }
 

@@ -59,6 +59,10 @@ pub fn parse_line<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
         let cause = error.to_string().replace(" at line 1 column ", " at column ");
         if error.is_data() {
             format!("{path}{cause}")
+        } else if serde_json::from_str::<serde::de::IgnoredAny>(line).is_ok() {
+            // Whole JSON fails so only where an enum has no key or several.
+            "an event is an object with exactly one key, such as `post`; `at` goes inside that"
+                .into()
         } else {
             format!("not one whole JSON object per line: {cause}")
         }

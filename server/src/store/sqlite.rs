@@ -47,11 +47,14 @@ impl Database {
                     .await;
             pool.close().await;
             migrated?;
+            // SQLite keeps the log beside the real file, not beside a link to it.
+            let path = path.canonicalize()?;
             let writer = connect(&path, WRITER_CACHE_KIB)?;
             enter_wal_mode(&writer)?;
-            anyhow::Ok(writer)
+            anyhow::Ok((path, writer))
         };
-        let writer = opening.await.with_context(|| format!("cannot open {}", path.display()))?;
+        let (path, writer) =
+            opening.await.with_context(|| format!("cannot open {}", path.display()))?;
         Ok(Self { path, readers: Mutex::default(), writer: Mutex::new(Some(writer)) })
     }
 

@@ -100,7 +100,7 @@ impl Reader {
     pub async fn read_all(mut self, inputs: Vec<Input>) -> anyhow::Result<Tally> {
         for input in inputs {
             // Other formats date every event, so their versions alone make a replay harmless.
-            self.seen = (self.format == Format::Events).then(SeenLines::default);
+            self.seen = (self.format == Format::Events).then(|| SeenLines::of(&input.path));
             let lines = input.open().and_then(|file| Lines::new(self.progress.wrap_read(file)));
             match lines {
                 Ok(lines) => self.read(&input, lines).await?,
@@ -196,7 +196,7 @@ impl Reader {
         if count == 0 {
             return Ok(());
         }
-        let lines = self.seen.as_mut().and_then(SeenLines::take_run).map(Checkpoint::Lines);
+        let lines = self.seen.as_mut().map(SeenLines::end_run).map(Checkpoint::Lines);
         let checkpoint = lines.or(self.order.as_ref().map(ChainOrder::checkpoint));
         let receipt = Box::pin(
             self.writer.ingest(self.decoded.events.drain(..count).collect(), checkpoint).await,

@@ -9,6 +9,10 @@ use crate::index::batch::Batch;
 
 impl Batch<'_> {
     pub(super) fn set_profile(&mut self, event: &Event, id: i64, profile: &Profile) -> Outcome {
+        let held = &self.accounts[id];
+        if profile.is_fallback && held.profile_version.is_some() && !held.profile_is_fallback {
+            return Outcome::Known;
+        }
         self.revise_account(
             event,
             id,
@@ -16,6 +20,7 @@ impl Batch<'_> {
             |account| {
                 account.display_name.clone_from(&profile.display_name);
                 account.bio.clone_from(&profile.bio);
+                account.profile_is_fallback = profile.is_fallback;
                 account.avatar_url.clone_from(&profile.avatar_url);
                 set_self_labels(&mut account.labels, &account.reference, &profile.self_labels);
             },

@@ -1,7 +1,6 @@
 //! Votes, reposts, follows, mutes and blocks.
 
 use feedloom_entity::link::Link;
-use feedloom_entity::post::State;
 
 use super::Outcome;
 use crate::event::{Event, LinkAction};
@@ -21,8 +20,7 @@ impl Batch<'_> {
             if !kind.targets_post() {
                 return target == actor;
             }
-            let post = &self.posts[target];
-            post.state == State::Deleted || !event.supersedes(post.cleared_version)
+            !event.supersedes(self.posts[target].cleared_version)
         };
         if named.is_some_and(is_void) {
             return Outcome::Known;
@@ -66,7 +64,7 @@ impl Batch<'_> {
     fn open_pair(&mut self, key: PairKey) -> &mut Pair {
         let pair = self.pairs.entry(key).or_default();
         if key.kind.targets_post() {
-            pair.clear_if_deleted(self.deletions.get(&key.target).copied());
+            pair.clear(self.clearings.get(&key.target));
         }
         pair
     }

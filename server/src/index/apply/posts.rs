@@ -7,8 +7,9 @@ use feedloom_entity::{Network, Packed, post_content};
 
 use super::labels::set_self_labels;
 use super::{Outcome, chain};
-use crate::event::{Draft, Event};
+use crate::event::{ChainPosition, Draft, Event};
 use crate::index::batch::{Batch, TopicNames, next_id};
+use crate::index::rows::Clearing;
 use crate::lists::Topic;
 
 impl Batch<'_> {
@@ -83,14 +84,16 @@ impl Batch<'_> {
         let closes_cycle = self.may_have_replies(id)
             && successors(parent, |ancestor| self.posts[*ancestor].hangs_under())
                 .any(|ancestor| ancestor == id);
+        // What was aimed at the reference while it was deleted is not this post's.
+        if self.posts[id].state == State::Deleted {
+            self.clear_links(event.version, id);
+        }
         self.replied_to.extend(parent);
         self.review.insert(id, self.turn);
         let post = self.posts.edit(id);
-        // What was aimed at the reference while it was deleted is not this post's, even on a replay.
-        post.cleared_version = post.cleared_version.and(Some(event.version));
         post.state = State::Live;
         post.serial = next_id(&mut self.head.last_serial);
-        post.created_at = event.at;
+        (post.created_at, post.created_version) = (event.at, Some(event.version));
         post.author = Some(author);
         post.parent = parent;
         post.closes_cycle = closes_cycle || parent == Some(id);
@@ -102,25 +105,47 @@ impl Batch<'_> {
         !self.posts.is_new(id) || self.replied_to.contains(&id)
     }
 
+    fn clear_links(&mut self, version: i64, id: i64) {
+        self.clearings.insert(id, Clearing { version, turn: self.turn });
+        self.posts.edit(id).cleared_version = Some(version);
+        self.mark_for_review(id);
+    }
+
     pub(super) fn delete_post(&mut self, event: &Event, id: i64) -> Outcome {
-        if !event.supersedes(self.posts[id].version) {
-            return Outcome::Known;
+        let post = &self.posts[id];
+        if !event.supersedes(post.version) {
+            // A deletion from before the post was made shows, late, that the post was an undelete.
+            let creation =
+                post.created_version.filter(|_| post.is_live() && post.cleared_version.is_none());
+            let Some(version) = creation.filter(|creation| event.version < *creation) else {
+                return Outcome::Known;
+            };
+            self.clear_links(version, id);
+            return Outcome::Applied;
         }
-        self.deletions.insert(id, self.turn);
+        self.clear_links(event.version, id);
         self.review.insert(id, self.turn);
         self.topic_names.remove(&id);
         // The tombstone keeps its place in the thread, so that replies below it still count above it.
         let post = self.posts.edit(id);
         let was_deleted = post.state == State::Deleted;
         post.state = State::Deleted;
-        (post.version, post.cleared_version) = (Some(event.version), Some(event.version));
+        post.version = Some(event.version);
         (post.quoted, post.paid_out) = (None, false);
         *post.topics = Topics::default();
         if was_deleted { Outcome::Known } else { Outcome::Applied }
     }
 
     pub(super) fn keep_post(&mut self, event: &Event, id: i64) -> Outcome {
-        if !self.posts[id].is_live() || !event.supersedes(self.posts[id].version) {
+        let post = &self.posts[id];
+        if post.state == State::Deleted
+            && post.version.is_some_and(|it| ChainPosition::same_transaction(it, event.version))
+        {
+            return Outcome::Rejected(
+                "word that a delete had no effect, after the delete; import history before blocks",
+            );
+        }
+        if !post.is_live() || !event.supersedes(post.version) {
             return Outcome::Known;
         }
         self.posts.edit(id).version = Some(event.version);

@@ -76,8 +76,7 @@ impl Batch<'_> {
                 continue;
             }
             let id = key.target;
-            let came_or_went =
-                counted[0].is_some() != counted[1].is_some() || self.deletions.contains_key(&id);
+            let came_or_went = counted[0].is_some() != counted[1].is_some() || self.is_replaced(id);
             for (side, post) in sides(id) {
                 let Some(entry) = counted[side].and_then(|repost| repost_entry(post, repost))
                 else {

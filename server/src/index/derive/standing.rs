@@ -99,7 +99,8 @@ impl Batch<'_> {
 
     pub(super) async fn review_links(&mut self) -> Result<()> {
         let stored = self.review.keys().copied().filter(|id| !self.posts.is_new(*id));
-        let (replaced, kept): (Vec<_>, Vec<_>) = stored.partition(|id| self.is_replaced(*id));
+        let (replaced, kept): (Vec<_>, Vec<_>) =
+            stored.partition(|id| self.is_replaced(*id) || self.clearings.contains_key(id));
         for kind in LinkKind::ALL.into_iter().filter(|kind| kind.targets_post()) {
             self.load_links_to(kind, &replaced).await?;
         }
@@ -119,7 +120,7 @@ impl Batch<'_> {
         for (key, pair) in self.pairs.iter_mut().filter(|(key, _)| key.target != UNKNOWN_TARGET) {
             let post = key.kind.targets_post().then(|| &self.posts[key.target]);
             if post.is_some() {
-                pair.clear_if_deleted(self.deletions.get(&key.target).copied());
+                pair.clear(self.clearings.get(&key.target));
             }
             let speaker = speaker(key.kind, &pair.now, post);
             let counts = link_counts(

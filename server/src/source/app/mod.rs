@@ -47,7 +47,7 @@ impl EventInput {
                 let [display_name, bio, avatar_url] =
                     [input.display_name, input.bio, input.avatar_url].map(clean);
                 let profile =
-                    Box::new(Profile { display_name, bio, avatar_url, self_labels: Vec::new() });
+                    Box::new(Profile { display_name, bio, avatar_url, ..Default::default() });
                 (input.at, Action::Profile { account: input.account.reference()?, profile })
             }
             Self::Deactivate(input) => {

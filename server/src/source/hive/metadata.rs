@@ -46,7 +46,7 @@ pub fn profile(text: &str) -> Profile {
             .map(|name| cut(name, NAME_LENGTH)),
         bio: field("about").map(|about| cut(about, ABOUT_LENGTH)),
         avatar_url: field("profile_image").filter(|url| is_web_url(url)).map(str::to_owned),
-        self_labels: Vec::new(),
+        ..Default::default()
     }
 }
 

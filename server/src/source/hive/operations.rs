@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::custom_json::CustomJson;
 use super::metadata;
-use crate::event::{Action, ChainPosition, Draft, Event, FULL_STRENGTH, LinkKind, Reason};
+use crate::event::{Action, ChainPosition, Draft, Event, FULL_STRENGTH, LinkKind, Profile, Reason};
 use crate::source::Decoded;
 use crate::text::tag_name;
 use crate::time::Micros;
@@ -224,12 +224,7 @@ impl Comment {
             parent,
             title: present(&self.title).map(str::to_owned),
             text: self.body.clone(),
-            // A patch's mentions are found once it has been applied.
-            mentions: if chain_body::is_patch(&self.body) {
-                Vec::new()
-            } else {
-                chain_body::mentions(network, &self.body)
-            },
+            mentions: chain_body::mentions(network, &chain_body::added_text(&self.body)),
             ..present(&self.json_metadata).map(metadata::of_post).unwrap_or_default()
         }
     }
@@ -254,7 +249,11 @@ impl AccountUpdate {
             .new_account_name
             .as_ref()
             .or(self.account.as_ref().filter(|_| metadata.is_some()))?;
-        let profile = Box::new(metadata.map(metadata::profile).unwrap_or_default());
+        let is_fallback = present(&self.posting_json_metadata).is_none();
+        let profile = Box::new(Profile {
+            is_fallback,
+            ..metadata.map(metadata::profile).unwrap_or_default()
+        });
         Some(Action::Profile { account: reference::of(network, name), profile })
     }
 }

@@ -177,6 +177,7 @@ impl<'a> Commit<'a> {
         let profile = Profile {
             display_name: record.display_name,
             bio: record.description,
+            is_fallback: false,
             avatar_url: image_url("avatar", did, &record.avatar),
             // A profile's other labels are about its pictures, and do not cover the account's posts.
             self_labels: self_labels(&record.labels)

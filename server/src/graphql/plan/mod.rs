@@ -1,0 +1,221 @@
+//! A query rewritten so that each field appears once, for async-graphql to execute.
+//!
+//! Given the query as written, async-graphql runs a repeated field once per mention and splices the
+//! results by index, which mixes two posts if a commit falls in between. It also ignores a variable's
+//! default in `@skip`, returns an empty object as null, and orders fields by when they finish.
+
+mod collect;
+mod types;
+
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
+use std::sync::LazyLock;
+
+use async_graphql::parser::types::{
+    DocumentOperations, ExecutableDocument, Field, InlineFragment, OperationDefinition,
+    OperationType, Selection, SelectionSet, TypeCondition,
+};
+use async_graphql::{Name, Pos, Positioned, ServerError, Value, Variables};
+use async_graphql_value::Value as Argument;
+
+use self::collect::Collector;
+use super::rendered::{SelectionId, depends_only_on_records};
+use super::{Code, coded};
+
+/// Holds `__typename` where an object could be empty or of several types. No query can spell it.
+const TYPE_KEY: &str = "$type";
+
+pub struct Plan {
+    pub kind: OperationType,
+    /// What the executor runs.
+    pub document: ExecutableDocument,
+    /// The operation's default values.
+    pub defaults: Variables,
+    pub root: Vec<Variant>,
+}
+
+/// What is selected from one type of object.
+pub struct Variant {
+    /// The type, where a field has several.
+    condition: Option<Name>,
+    pub fields: Vec<Selected>,
+}
+
+/// One key of the response.
+pub struct Selected {
+    key: Name,
+    pub name: Positioned<Name>,
+    pub arguments: Vec<(Positioned<Name>, Positioned<Argument>)>,
+    /// How many times the query asks for it.
+    pub occurrences: u64,
+    /// Empty for a scalar.
+    pub variants: Vec<Variant>,
+}
+
+impl Plan {
+    /// `document` must be valid, and small enough to expand. Only Boolean `variables` matter.
+    pub fn new(
+        document: &ExecutableDocument,
+        name: Option<&str>,
+        variables: &Variables,
+    ) -> Result<Self, ServerError> {
+        let invalid = |message: &str| coded(Code::BadUserInput, message);
+        let mut named = document
+            .operations
+            .iter()
+            .filter(|(it, _)| name.is_none() || it.map(Name::as_str) == name);
+        let (_, Positioned { node: operation, pos }) = named
+            .next()
+            .filter(|_| named.next().is_none())
+            .ok_or_else(|| invalid("`operationName` must name one of the query's operations"))?;
+
+        let mut defaults = Variables::default();
+        let definitions = operation.variable_definitions.iter().map(|it| &it.node);
+        defaults.extend(definitions.filter_map(|it| {
+            Some((it.name.node.clone(), it.default_value.as_ref()?.node.clone()))
+        }));
+        let mut known = defaults.clone();
+        known.extend(variables.iter().map(|(name, value)| (name.clone(), value.clone())));
+
+        let root_type = Name::new(match operation.ty {
+            OperationType::Query => "Query",
+            OperationType::Mutation => "Mutation",
+            OperationType::Subscription => "Subscription",
+        });
+        let root = Collector { document, variables: &known }
+            .variants(Some(&root_type), &[&operation.selection_set.node])?;
+        if operation.ty == OperationType::Subscription && root[0].fields.len() != 1 {
+            return Err(invalid("a subscription must select exactly one field"));
+        }
+
+        // A variable that only a dropped part used would fail validation.
+        let mut used = foldhash::HashSet::default();
+        let selection_set = selection_set(&root, &mut used).0;
+        let variable_definitions = operation
+            .variable_definitions
+            .iter()
+            .filter(|it| used.contains(&it.node.name.node))
+            .cloned()
+            .collect();
+        let rewritten = OperationDefinition {
+            ty: operation.ty,
+            variable_definitions,
+            directives: Vec::new(),
+            selection_set,
+        };
+        let operations = DocumentOperations::Single(Positioned::new(rewritten, *pos));
+        Ok(Self {
+            kind: operation.ty,
+            document: ExecutableDocument { operations, fragments: Default::default() },
+            defaults,
+            root,
+        })
+    }
+
+    /// Gives the executor's result the form that the query asked for.
+    pub fn arrange(&self, data: &mut Value) {
+        arrange(&self.root, data);
+    }
+}
+
+/// The selection set, and its id if what it renders of a post can be reused.
+fn selection_set(
+    variants: &[Variant],
+    used: &mut foldhash::HashSet<Name>,
+) -> (Positioned<SelectionSet>, Option<u64>) {
+    static SELECTIONS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    let mut hasher = SELECTIONS.build_hasher();
+    let mut items = Vec::new();
+    let mut is_reusable = !needs_type(variants);
+    if !is_reusable {
+        items.push(field(
+            Name::new(TYPE_KEY),
+            unplaced(Name::new("__typename")),
+            Vec::new(),
+            Positioned::default(),
+        ));
+    }
+    for variant in variants {
+        let mut fields = Vec::new();
+        for selected in &variant.fields {
+            let (inner, id) = selection_set(&selected.variants, used);
+            is_reusable &= id.is_some() && depends_only_on_records(&selected.name.node);
+            (&selected.key, &selected.name.node, id).hash(&mut hasher);
+            selected.arguments.iter().for_each(|(_, value)| find_variables(&value.node, used));
+            fields.push(field(
+                selected.key.clone(),
+                selected.name.clone(),
+                selected.arguments.clone(),
+                inner,
+            ));
+        }
+        match &variant.condition {
+            None => items.extend(fields),
+            Some(_) if fields.is_empty() => {}
+            Some(ty) => items.push(unplaced(Selection::InlineFragment(unplaced(InlineFragment {
+                type_condition: Some(unplaced(TypeCondition { on: unplaced(ty.clone()) })),
+                directives: Vec::new(),
+                selection_set: unplaced(SelectionSet { items: fields }),
+            })))),
+        }
+    }
+    let id = is_reusable.then(|| hasher.finish());
+    (
+        Positioned::new(
+            SelectionSet { items },
+            id.map(SelectionId::from_hash).unwrap_or_default().into(),
+        ),
+        id,
+    )
+}
+
+fn needs_type(variants: &[Variant]) -> bool {
+    variants.first().is_some_and(|variant| variant.condition.is_some() || variant.fields.is_empty())
+}
+
+fn field(
+    key: Name,
+    name: Positioned<Name>,
+    arguments: Vec<(Positioned<Name>, Positioned<Argument>)>,
+    selection_set: Positioned<SelectionSet>,
+) -> Positioned<Selection> {
+    let (pos, alias) = (name.pos, (key != name.node).then(|| unplaced(key)));
+    let field = Field { alias, name, arguments, directives: Vec::new(), selection_set };
+    Positioned::new(Selection::Field(Positioned::new(field, pos)), pos)
+}
+
+fn unplaced<T>(node: T) -> Positioned<T> {
+    Positioned::new(node, Pos::default())
+}
+
+fn find_variables(value: &Argument, used: &mut foldhash::HashSet<Name>) {
+    match value {
+        Argument::Variable(name) => used.extend([name.clone()]),
+        Argument::List(items) => items.iter().for_each(|item| find_variables(item, used)),
+        Argument::Object(fields) => fields.values().for_each(|field| find_variables(field, used)),
+        _ => {}
+    }
+}
+
+fn arrange(variants: &[Variant], value: &mut Value) {
+    match value {
+        _ if variants.is_empty() => {}
+        Value::List(items) => items.iter_mut().for_each(|item| arrange(variants, item)),
+        Value::Object(object) => {
+            let ty = needs_type(variants).then(|| object.swap_remove(TYPE_KEY)).flatten();
+            let is_of_type = |variant: &&Variant| matches!((&variant.condition, &ty), (Some(name), Some(Value::String(ty))) if name == ty);
+            let fields = &variants.iter().find(is_of_type).unwrap_or(&variants[0]).fields;
+            // With fewer keys it is a reused post, which is in order, or a request that has failed.
+            if object.len() != fields.len() {
+                return;
+            }
+            for (place, selected) in fields.iter().enumerate() {
+                if object.get_index(place).is_some_and(|(key, _)| *key != selected.key) {
+                    let Some(found) = object.get_index_of(&selected.key) else { return };
+                    object.swap_indices(place, found);
+                }
+                arrange(&selected.variants, &mut object[place]);
+            }
+        }
+        _ => {}
+    }
+}
