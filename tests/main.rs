@@ -19,6 +19,7 @@ mod counts;
 mod durability;
 mod event_order;
 mod feeds;
+mod hivemind;
 mod import;
 mod labels;
 mod limits;
