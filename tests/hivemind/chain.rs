@@ -15,7 +15,7 @@ pub const STAFF: [(&str, &str); 4] =
     [("admin", "admin"), ("mod", "mod"), ("member", "member"), ("muted", "muted")];
 
 /// The number of the harness's block at offset 0.
-const FIRST_BLOCK: i64 = 80_000_000;
+pub const FIRST_BLOCK: i64 = 80_000_000;
 
 pub async fn configured_store(backend: Backend, config: &str) -> Store {
     let store = Store::new(backend).await;

@@ -8,6 +8,7 @@ on_both_databases!(
     an_admin_sets_some_properties_and_keeps_the_rest,
     one_bad_property_voids_the_update,
     anyone_can_subscribe_once,
+    nul_is_stripped_from_a_communitys_texts,
     every_action_needs_its_exact_keys_and_one_posting_authority,
 );
 
@@ -248,5 +249,26 @@ async fn every_action_needs_its_exact_keys_and_one_posting_authority(backend: Ba
     }
     chain.reject(&[admin.action("dissolve", json!({})), bare(admin.subscribe())]).await;
     chain.reject(&[with_key(admin.pin("ann/p"), "notes", json!("Another action's key"))]).await;
+    chain.finish().await;
+}
+
+async fn nul_is_stripped_from_a_communitys_texts(backend: Backend) {
+    let mut chain = Chain::with_communities(backend).await;
+    let admin = by("admin", OPEN);
+    chain
+        .accept(&[
+            write("ann/p", OPEN),
+            admin.set_props(json!({"title": "O\0il", "settings": {"k\0ey": "a\0b"}})),
+            admin.set_title("ann", "Pain\0ter"),
+            with_key(admin.mute("ann/p"), "notes", json!("Sp\0am")),
+        ])
+        .await;
+    assert_eq!(
+        chain.hive_community(OPEN).select("title settings").await,
+        json!({"title": "Oil", "settings": {"key": "ab"}})
+    );
+    assert_eq!(chain.membership(OPEN, "ann").await["title"], "Painter");
+    let log = chain.root().nodes("labelLog", "subject: \"hive:ann/p\"", "note").await;
+    assert_eq!(log, [json!({"note": "Spam"})]);
     chain.finish().await;
 }

@@ -10,6 +10,7 @@ on_both_databases!(
     only_the_first_word_counts_and_an_unknown_one_does_nothing,
     one_operation_can_name_many_accounts,
     a_reset_empties_one_list_of_its_actor,
+    feeds_follow_a_reset_at_once,
     a_follow_needs_its_followers_posting_authority_alone,
     a_malformed_follow_is_rejected,
     the_bare_form_ends_at_block_six_million,
@@ -292,4 +293,34 @@ async fn an_apps_mutes_and_blocks_stay_private(backend: Backend) {
             }
         }
     }
+}
+
+async fn feeds_follow_a_reset_at_once(backend: Backend) {
+    let mut chain = Chain::complete(backend).await;
+    chain.accept(&["bob/p", "cat/p", "dan/p"].map(|post| write(post, "art"))).await;
+    chain
+        .accept(&[
+            set_follow("ann", "bob", &["ignore"]),
+            follow_form("ann", json!(["cat", "dan"]), json!(["blog"])),
+            follow_form("ann", json!(["bob", "eve"]), json!(["follow_muted"])),
+            set_follow("eve", "cat", &["ignore"]),
+            set_follow("bob", "dan", &["ignore"]),
+        ])
+        .await;
+    let ann = chain.with_header("X-Viewer", "hive:ann");
+    assert_eq!(ann.root().names("latest", "").await, NOTHING);
+    assert_eq!(ann.following_feed("ann").await, NOTHING);
+
+    let steps: [(&str, &str, &[&str], &[&str]); 4] = [
+        ("ann", "reset_muted_list", &["bob/p"], &[]),
+        ("eve", "reset_muted_list", &["cat/p", "bob/p"], &["cat/p"]),
+        ("ann", "reset_follow_muted_list", &["dan/p", "cat/p", "bob/p"], &["dan/p", "cat/p"]),
+        ("ann", "reset_following_list", &["dan/p", "cat/p", "bob/p"], &[]),
+    ];
+    for (actor, reset, latest, following) in steps {
+        chain.accept(&[set_follow(actor, "", &[reset])]).await;
+        assert_eq!(ann.root().names("latest", "").await, latest, "{actor} {reset}");
+        assert_eq!(ann.following_feed("ann").await, following, "{actor} {reset}");
+    }
+    chain.finish().await;
 }

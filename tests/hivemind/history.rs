@@ -11,6 +11,10 @@ on_both_databases!(
     midway_only_the_owner_and_roles_seen_may_moderate,
     midway_moderation_waits_for_its_post,
     midway_a_community_created_in_sight_is_enforced,
+    midway_a_thread_is_moderated_as_soon_as_its_top_arrives,
+    with_a_complete_history_a_patch_keeps_the_mentions_that_it_leaves,
+    with_a_complete_history_the_chains_own_accounts_exist,
+    a_recreated_posts_body_is_never_a_patch,
     each_chain_has_its_own_settings,
 );
 
@@ -215,4 +219,48 @@ async fn each_chain_has_its_own_settings(backend: Backend) {
             r#"steem:hive-100002 [{"ref":"steem:ann/p"}]"#,
         ]
     );
+}
+
+async fn midway_a_thread_is_moderated_as_soon_as_its_top_arrives(backend: Backend) {
+    let mut chain = Chain::midway(backend).await;
+    chain.accept(&[write("bob/re", "ann/p")]).await;
+    chain
+        .accept(&[write("ann/p", OPEN), owner(OPEN).mute("bob/re"), write("cat/re", "bob/re")])
+        .await;
+    assert!(chain.is_muted("bob/re").await);
+    assert!(chain.is_muted("cat/re").await);
+    chain.finish().await;
+}
+
+async fn with_a_complete_history_a_patch_keeps_the_mentions_that_it_leaves(backend: Backend) {
+    let mut chain = Chain::complete(backend).await;
+    chain.accept(&[comment("ann/p", "art", "For @bob and @nobody, with love from @ca")]).await;
+    chain.accept(&[comment("ann/p", "art", "@@ -37,4 +37,5 @@\n  @ca\n+t\n")]).await;
+    assert_eq!(
+        chain.hive_post("ann/p").get("text").await,
+        "For @bob and @nobody, with love from @cat"
+    );
+    for name in ["bob", "cat"] {
+        let account = format!("account: {}", quoted(name));
+        assert_eq!(chain.root().names("mentions", &account).await, ["ann/p"], "{name}");
+    }
+    chain.finish().await;
+}
+
+/// They are there from the first block, and no operation creates them.
+async fn with_a_complete_history_the_chains_own_accounts_exist(backend: Backend) {
+    let mut chain = Chain::complete(backend).await;
+    let names = ["initminer", "miners", "null", "temp"];
+    chain.accept(&[follow_form("ann", json!(names), json!(["blog"]))]).await;
+    assert_eq!(chain.related("ann", "FOLLOWS", "OUTGOING").await, names);
+    chain.finish().await;
+}
+
+async fn a_recreated_posts_body_is_never_a_patch(backend: Backend) {
+    let mut chain = Chain::midway(backend).await;
+    let body = "@@ -1,3 +1,3 @@\n-Old\n+New\n";
+    chain.accept(&[comment("ann/p", "art", "Old"), delete_comment("ann/p")]).await;
+    chain.accept(&[comment("ann/p", "art", body)]).await;
+    assert_eq!(chain.hive_post("ann/p").get("text").await, body);
+    chain.finish().await;
 }

@@ -275,7 +275,7 @@ async fn an_edit_keeps_a_mute_and_a_pin_and_a_recreation_does_not(backend: Backe
         chain.hive_community(OPEN).names("posts", SHOW_MUTED).await,
         ["ann/again", "ann/edited"]
     );
-    assert!(!chain.pinned(OPEN).await.iter().any(|post| post != "ann/edited"));
+    assert_eq!(chain.pinned(OPEN).await, ["ann/edited"]);
 
     chain.accept(&mark("ann/again")).await;
     assert_eq!(chain.label_values("ann/again").await, ["community-muted", "community-pinned"]);

@@ -1,5 +1,6 @@
 //! Expected values from Hivemind's own tests.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -42,15 +43,21 @@ fn read(name: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// One check asks about `dan`, a real account that no mock names, so no block creates it.
+fn mock_blocks() -> Vec<Value> {
+    let first = line(999_998 - FIRST_BLOCK, &[create_account("dan")]);
+    [vec![first], read("mock_blocks.jsonl")].concat()
+}
+
 async fn every_expected_reply_holds(backend: Backend) {
     let store = configured_store(backend, CONFIG).await;
-    import_lines(&store, "hive", &read("mock_blocks.jsonl")).await;
+    import_lines(&store, "hive", &mock_blocks()).await;
     assert_expected_replies(&store).await;
 }
 
 async fn every_expected_reply_holds_block_by_block_and_after_a_replay(backend: Backend) {
     let store = configured_store(backend, CONFIG).await;
-    let blocks = read("mock_blocks.jsonl");
+    let blocks = mock_blocks();
     for block in blocks.chunks(1) {
         import_lines(&store, "hive", block).await;
     }
@@ -137,6 +144,7 @@ async fn post(client: &Client, name: &str) -> Value {
     let fields = "depth category children: descendantCount reblogs: repostCount body: text";
     let mut post = client.hive_post(name).select(fields).await;
     if !post.is_null() {
+        post["category"] = json!(or(&post["category"], ""));
         post["muted"] = json!(client.is_muted(name).await);
     }
     post
@@ -206,40 +214,38 @@ async fn bridge_blog(client: &Client, account: &str) -> Vec<String> {
     posts.iter().filter(is_listed).map(name_of).collect()
 }
 
-/// Hivemind settles equal scores by a post id that the data lacks, so each list is written twice.
-/// Written from its end, it must come back as it is: no score rises. Written from its start, only
-/// the ties may turn round: every other score falls.
+/// Each list is written to a category of its own, oldest post first, and must come back in
+/// Hivemind's order. Only equal scores may differ: Hivemind settles them by an id that the data
+/// lacks, and we by the later post.
 async fn hot_and_trending_keep_hiveminds_order(backend: Backend) {
     let lists = read("ranking.jsonl");
     let (mut lines, mut expectations) = (Vec::new(), Vec::new());
     let (mut pairs, mut ties) = (0, 0);
     for (number, list) in lists.iter().enumerate() {
         let (rows, sort) = (array(&list["posts"]), string(&list["sort"]));
-        let groups: Vec<_> = rows.chunk_by(|a, b| score(a, &sort) == score(b, &sort)).collect();
-        pairs += rows.len() - 1;
-        ties += rows.len() - groups.len();
+        let category = format!("list{number}");
+        let name = |row: &Value| string(&row["post"]).replacen('/', &format!("/{category}-"), 1);
 
-        let ties_turned = groups.iter().flat_map(|group| group.iter().rev()).collect();
-        let copies: [(&str, Vec<_>, Vec<_>); 2] = [
-            ("backwards", rows.iter().rev().collect(), rows.iter().collect()),
-            ("forwards", rows.iter().collect(), ties_turned),
-        ];
-        for (direction, written, expected) in copies {
-            let category = format!("{direction}{number}");
-            let name =
-                |row: &Value| string(&row["post"]).replacen('/', &format!("/{category}-"), 1);
-            for row in written {
-                let [vote, effect] = weighed_vote("voter", &name(row), rshares(row));
-                let mut entries =
-                    line(lines.len() as i64, &[write(&name(row), &category), vote, effect]);
-                for entry in entries.as_array_mut().unwrap() {
-                    entry["timestamp"] = row["created"].clone();
-                }
-                lines.push(entries);
+        let mut oldest_first: Vec<_> = rows.iter().rev().collect();
+        oldest_first.sort_by_key(|row| created(row));
+        for row in oldest_first {
+            let [vote, effect] = weighed_vote("voter", &name(row), rshares(row));
+            let mut entries =
+                line(lines.len() as i64, &[write(&name(row), &category), vote, effect]);
+            for entry in entries.as_array_mut().unwrap() {
+                entry["timestamp"] = row["created"].clone();
             }
-            let expected: Vec<_> = expected.into_iter().map(name).collect();
-            expectations.push((category, sort.clone(), expected));
+            lines.push(entries);
         }
+
+        let mut expected = rows.to_vec();
+        for equals in expected.chunk_by_mut(|a, b| score(a, &sort) == score(b, &sort)) {
+            equals.sort_by_key(|row| Reverse(created(row)));
+            ties += equals.len() - 1;
+        }
+        pairs += rows.len() - 1;
+        let expected: Vec<_> = expected.iter().map(name).collect();
+        expectations.push((category, sort, expected));
     }
     assert_eq!((lists.len(), pairs, ties), (44, 411, 139));
 
@@ -263,9 +269,12 @@ fn rshares(row: &Value) -> i64 {
     row["net_rshares"].as_i64().unwrap()
 }
 
+fn created(row: &Value) -> i64 {
+    string(&row["created"]).parse::<NaiveDateTime>().unwrap().and_utc().timestamp()
+}
+
 /// Hivemind's score, which here only finds the ties. No row has negative rshares.
 fn score(row: &Value, sort: &str) -> f32 {
-    let created = string(&row["created"]).parse::<NaiveDateTime>().unwrap().and_utc().timestamp();
     let period = if sort == "hot" { 10_000.0 } else { 240_000.0 };
-    ((rshares(row) as f64 / 1e7).max(1.0).log10() + created as f64 / period) as f32
+    ((rshares(row) as f64 / 1e7).max(1.0).log10() + created(row) as f64 / period) as f32
 }

@@ -88,7 +88,7 @@ impl Client {
     }
 
     pub async fn pinned(&self, community: &str) -> Vec<String> {
-        array(&self.hive_community(community).get("pinned { ref }").await)
+        array(&self.hive_community(community).get(&format!("pinned({SHOW_MUTED}) {{ ref }}")).await)
             .iter()
             .map(name_of)
             .collect()

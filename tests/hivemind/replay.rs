@@ -6,7 +6,11 @@ use rand::{RngExt, SeedableRng};
 
 use super::prelude::*;
 
-on_both_databases!(random_blocks_replay_with_a_complete_history, random_blocks_replay_from_midway,);
+on_both_databases!(
+    random_blocks_replay_with_a_complete_history,
+    random_blocks_replay_from_midway,
+    a_transaction_applies_in_order_and_once_in_either_form
+);
 
 const BLOCKS: usize = 30;
 const STEPS_PER_BLOCK: usize = 12;
@@ -91,4 +95,31 @@ fn step(random: &mut ChaCha8Rng) -> Vec<Value> {
         _ => actor.unpin(&subject),
     };
     vec![operation]
+}
+
+async fn a_transaction_applies_in_order_and_once_in_either_form(backend: Backend) {
+    let operations = [
+        create_account(JOURNAL),
+        owner(JOURNAL).set_role("ann", "mod"),
+        write("ann/p", JOURNAL),
+        by("ann", JOURNAL).mute("ann/p"),
+        by("ann", JOURNAL).unmute("ann/p"),
+        by("ann", JOURNAL).pin("ann/p"),
+    ];
+    let mut block = chain_block(0, &operations[..1]);
+    block["transactions"][0]["operations"] = json!(operations);
+    let mut entries = history(0, &operations);
+    for (position, entry) in entries.as_array_mut().unwrap().iter_mut().enumerate() {
+        entry["trx_in_block"] = json!(0);
+        entry["op_in_trx"] = json!(position);
+    }
+    for forms in [[&block, &entries], [&entries, &block]] {
+        let store = configured_store(backend, "").await;
+        for form in forms {
+            import_lines(&store, "hive", std::slice::from_ref(form)).await;
+            let server = serve(&store).await;
+            assert_eq!(server.label_values("ann/p").await, ["community-pinned"]);
+            assert_eq!(server.root().nodes("labelLog", "", "value").await.len(), 3);
+        }
+    }
 }
