@@ -18,9 +18,18 @@ pub struct Model {
     pub display_name: Option<String>,
     pub bio: Option<String>,
     pub avatar_url: Option<String>,
+    pub banner_url: Option<String>,
+    pub location: Option<String>,
+    pub website: Option<String>,
     pub profile_version: Option<i64>,
     /// The profile comes from a chain account's older metadata, which yields to its posting metadata.
     pub profile_is_fallback: bool,
+    /// Of the chain operation that created it, if that was seen.
+    pub created_version: Option<i64>,
+    /// It was named in a complete history that never created it.
+    pub unborn: bool,
+    /// The version at which each of its lists was last emptied, by the list's table.
+    pub resets: Packed<Vec<(String, i64)>>,
     pub inactive: bool,
     pub status_version: Option<i64>,
     pub labels: Packed<Vec<Verdict>>,

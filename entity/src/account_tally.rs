@@ -9,6 +9,12 @@ pub struct Model {
     pub account: i64,
     pub followers: i64,
     pub following: i64,
+    /// Of the community that it owns.
+    pub subscribers: i64,
+    /// Hive's raw reputation. Having none differs from having zero.
+    pub reputation: Option<i64>,
+    /// Of the last backfill, which already reflects every older vote.
+    pub reputation_version: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -21,10 +21,12 @@ pub struct Touched {
     pub blogs: Vec<i64>,
     /// Accounts that followed or unfollowed.
     pub follows: Vec<i64>,
-    /// Accounts on either end of a changed mute or block.
+    /// Accounts on either end of a changed mute, followed mute list or block.
     pub shuns: Vec<i64>,
     /// Posts that gained or lost a repost.
     pub reposted: Vec<i64>,
+    /// Communities whose roles or titles changed.
+    pub roles: Vec<i64>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

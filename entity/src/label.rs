@@ -21,6 +21,9 @@ pub struct Model {
     pub negated: bool,
     /// Narrows the label to one version of a record.
     pub cid: Option<String>,
+    /// In a community, the reference of who acted, and the reason that they gave.
+    pub moderator: Option<String>,
+    pub note: Option<String>,
     pub at: i64,
     pub expires_at: Option<i64>,
 }
@@ -42,6 +45,8 @@ pub struct Verdict {
     pub precedence: Option<(i64, i64)>,
     /// Neither negated nor lapsed.
     pub active: bool,
+    /// On an account, it covers only the posts in this community.
+    pub community: Option<i64>,
     pub expires_at: Option<i64>,
 }
 

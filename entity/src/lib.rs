@@ -7,6 +7,8 @@ pub mod account;
 pub mod account_tally;
 pub mod change;
 pub mod commit_log;
+pub mod community;
+pub mod community_role;
 pub mod era;
 pub mod feed_entry;
 pub mod head;

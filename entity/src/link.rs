@@ -49,6 +49,19 @@ link_entity!(repost, "repost");
 link_entity!(follow, "follow");
 link_entity!(mute, "mute");
 link_entity!(block, "block");
+link_entity!(blacklist, "blacklist");
+link_entity!(
+    /// The actor takes on the target's mutes.
+    mute_follow, "mute_follow"
+);
+link_entity!(
+    /// The actor takes on the target's blacklist.
+    blacklist_follow, "blacklist_follow"
+);
+link_entity!(
+    /// To a community.
+    subscription, "subscription"
+);
 
 /// A row of any of these tables.
 pub type Link = vote::Model;

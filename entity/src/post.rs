@@ -27,11 +27,13 @@ pub struct Model {
     pub serial: i64,
     pub author: Option<i64>,
     pub parent: Option<i64>,
+    pub parent_author: Option<i64>,
     /// The parent is one of this post's own descendants, so the post does not hang under it.
     pub closes_cycle: bool,
     pub quoted: Option<i64>,
     pub depth: i64,
     pub category: Option<String>,
+    pub community: Option<i64>,
     pub created_at: i64,
     pub languages: Packed<Vec<String>>,
     pub topics: Packed<Topics>,
@@ -64,7 +66,7 @@ pub enum State {
 /// Ids of the topics whose lists hold a post.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Topics {
-    /// Listed by time and by each rank: the network, languages, category and tags.
+    /// Listed by time and by each rank: the network, languages, category, community and tags.
     pub ranked: Vec<i64>,
     /// Listed by time only: mentions.
     pub timed: Vec<i64>,

@@ -16,6 +16,9 @@ pub struct Model {
     /// How many voters' rshares are known. With none, `points` ranks the post.
     pub stakes: i64,
     pub rshares: i64,
+    /// In thousandths of an HBD, as of the vote with this version.
+    pub pending_payout: i64,
+    pub payout_version: Option<i64>,
     /// The rank of the post's entries in hot lists, and the commit that set it.
     pub hot: i64,
     pub hot_since: i64,

@@ -1,6 +1,7 @@
 use sea_orm_migration::prelude::*;
 use sea_orm_migration::schema::{
-    big_integer as int, big_integer_null as int_null, blob, boolean, small_integer, text, text_null,
+    big_integer as int, big_integer_null as int_null, blob, boolean, small_integer,
+    small_integer_null, text, text_null,
 };
 
 use crate::table::NewTable;
@@ -11,8 +12,9 @@ pub struct Migration;
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        for table in
-            [accounts(), posts(), links(), lists(), labels(), bookkeeping()].into_iter().flatten()
+        for table in [accounts(), communities(), posts(), links(), lists(), labels(), bookkeeping()]
+            .into_iter()
+            .flatten()
         {
             table.create(manager).await?;
         }
@@ -28,13 +30,35 @@ fn accounts() -> Vec<NewTable> {
             .columns(&["network"], small_integer)
             .columns(&["name_key", "display_name", "bio", "avatar_url"], text_null)
             .columns(&["profile_version", "status_version", "labels_expire_at"], int_null)
-            .columns(&["inactive", "profile_is_fallback"], boolean)
-            .columns(&["labels"], blob)
+            .columns(&["banner_url", "location", "website"], text_null)
+            .columns(&["created_version"], int_null)
+            .columns(&["inactive", "unborn", "profile_is_fallback"], boolean)
+            .columns(&["labels", "resets"], blob)
             .unique(&["reference"])
             .index_where(&["name_key"], "name_key IS NOT NULL")
             .index_where(&["labels_expire_at"], "labels_expire_at IS NOT NULL"),
         NewTable::new("account_tally", &["account"])
-            .columns(&["account", "followers", "following"], int),
+            .columns(&["account", "followers", "following", "subscribers"], int)
+            .columns(&["reputation", "reputation_version"], int_null),
+    ]
+}
+
+fn communities() -> Vec<NewTable> {
+    vec![
+        NewTable::new("community", &["account"])
+            .columns(&["account", "staff"], int)
+            .columns(&["version", "properties_version", "snapshot_version"], int_null)
+            .columns(&["kind"], small_integer_null)
+            .columns(&["roles_are_known", "nsfw"], boolean)
+            .columns(
+                &["title", "about", "description", "rules", "language", "settings"],
+                text_null,
+            ),
+        NewTable::new("community_role", &["community", "account"])
+            .columns(&["community", "account"], int)
+            .columns(&["role"], small_integer)
+            .columns(&["version"], int_null)
+            .columns(&["title"], text_null),
     ]
 }
 
@@ -46,7 +70,7 @@ fn posts() -> Vec<NewTable> {
                 &["version", "created_version", "cleared_version", "author", "parent", "quoted"],
                 int_null,
             )
-            .columns(&["labels_expire_at", "shown_since"], int_null)
+            .columns(&["parent_author", "community", "labels_expire_at", "shown_since"], int_null)
             .columns(&["network", "state"], small_integer)
             .columns(&["closes_cycle", "paid_out", "shown"], boolean)
             .columns(&["reference"], text)
@@ -65,7 +89,8 @@ fn posts() -> Vec<NewTable> {
             .columns(&["text"], text),
         NewTable::new("post_tally", &["post"])
             .columns(&["post", "likes", "reposts", "replies", "descendants"], int)
-            .columns(&["points", "stakes", "rshares"], int)
+            .columns(&["points", "stakes", "rshares", "pending_payout"], int)
+            .columns(&["payout_version"], int_null)
             .columns(&["hot", "hot_since", "trending", "trending_since"], int),
     ]
 }
@@ -80,13 +105,18 @@ fn links() -> Vec<NewTable> {
             .index(&["target", "at", "actor"])
             .index_where(&["actor", "key"], "key <> ''")
     };
+    let two_way = |name| link(name).index_where(&["actor", "at", "target"], "listed");
     vec![
         link("vote"),
         link("stake"),
         link("repost"),
-        link("follow").index_where(&["actor", "at", "target"], "listed"),
-        link("mute"),
         link("block"),
+        two_way("follow"),
+        two_way("mute"),
+        two_way("blacklist"),
+        two_way("mute_follow"),
+        two_way("blacklist_follow"),
+        two_way("subscription"),
     ]
 }
 
@@ -115,7 +145,7 @@ fn labels() -> Vec<NewTable> {
             .columns(&["network", "subject_kind"], small_integer)
             .columns(&["negated"], boolean)
             .columns(&["labeler", "value"], text)
-            .columns(&["cid"], text_null)
+            .columns(&["cid", "moderator", "note"], text_null)
             .unique(&["labeler", "seq", "subject", "subject_kind", "value"])
             .index(&["subject", "id"])
             .index(&["labeler", "id"])
@@ -136,7 +166,10 @@ fn bookkeeping() -> Vec<NewTable> {
         NewTable::new("era", &["id"]).columns(&["id", "started_at", "after_change"], int),
         NewTable::new("settlement", &["account"])
             .columns(&["account", "stage", "after_at", "after_id"], int),
-        NewTable::new("source", &["name"]).columns(&["name"], text).columns(&["position"], int),
+        NewTable::new("source", &["name"])
+            .columns(&["name"], text)
+            .columns(&["position"], int)
+            .columns(&["block_id"], text_null),
         NewTable::new("import_run", &["input", "first"])
             .columns(&["input", "first"], int)
             .columns(&["digests"], blob),

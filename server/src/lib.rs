@@ -17,6 +17,7 @@ mod chain_body;
 mod lists;
 mod ranking;
 mod reference;
+mod reputation;
 mod text;
 mod time;
 mod visibility;

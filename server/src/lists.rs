@@ -5,6 +5,7 @@ use feedloom_entity::{Network, feed_entry, post, post_tally};
 
 use crate::reference;
 use crate::text::fold;
+use crate::visibility::{COMMUNITY_PINNED, has_label};
 
 /// A list is one of these, of an owner: a topic, an account or a post.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,8 +19,12 @@ pub enum ListKind {
     Posts = 5,
     /// An account's replies.
     Replies = 6,
+    /// The replies to an account's posts.
+    RepliesReceived = 7,
     /// The direct replies to a post.
     Children = 8,
+    /// A community's pinned posts.
+    Pinned = 9,
 }
 
 impl ListKind {
@@ -50,6 +55,8 @@ pub enum Topic<'a> {
     Language(Network, &'a str),
     Category(&'a str),
     Tag(&'a str),
+    /// By its account's id.
+    Community(i64),
     /// Of an account, by reference. The list fills whether or not the account has arrived.
     Mention(&'a str),
 }
@@ -62,6 +69,7 @@ impl Topic<'_> {
                 format!("language:{}:{}", network.name(), primary_language(tag))
             }
             Self::Category(name) => format!("category:{}", fold(name)),
+            Self::Community(account) => format!("community:{account}"),
             Self::Tag(name) => format!("tag:{}", fold(name)),
             Self::Mention(account) => match reference::split(account) {
                 Some((Network::App, name)) => format!("mention:app:{}", reference::name_key(name)),
@@ -87,8 +95,11 @@ pub fn timed_lists(post: &post::Model) -> Vec<i64> {
         lists.extend([ListKind::Blog.of(author), ListKind::Posts.of(author)]);
     } else {
         lists.push(ListKind::Replies.of(author));
+        lists.extend(post.parent_author.map(|account| ListKind::RepliesReceived.of(account)));
         lists.extend(post.hangs_under().map(|parent| ListKind::Children.of(parent)));
     }
+    let pinned_in = post.community.filter(|_| has_label(&post.labels, COMMUNITY_PINNED));
+    lists.extend(pinned_in.map(|community| ListKind::Pinned.of(community)));
     lists
 }
 

@@ -1,6 +1,7 @@
 //! The text that names an account or a post, such as `hive:alice` or `hive:alice/permlink`.
 
 use feedloom_entity::Network;
+use feedloom_entity::community::Kind;
 
 use crate::text::{fold, without_nul};
 
@@ -42,6 +43,20 @@ pub fn network(reference: &str) -> Network {
 /// The name that people use for an account. A DID has none of its own.
 pub fn handle(account: &str) -> Option<&str> {
     split(account).filter(|(network, _)| *network != Network::Bluesky).map(|(_, name)| name)
+}
+
+/// The type that a chain account's name gives it as a community, if it has a community's name.
+pub fn community_kind(account: &str) -> Option<Kind> {
+    let (network, name) = split(account).filter(|(network, _)| network.is_chain())?;
+    let digits = name
+        .strip_prefix("hive-")
+        .filter(|it| (5..=7).contains(&it.len()) && it.bytes().all(|byte| byte.is_ascii_digit()))?;
+    match (digits.as_bytes()[0], network) {
+        (b'1', _) => Some(Kind::Open),
+        (b'2', Network::Hive) => Some(Kind::Journal),
+        (b'3', Network::Hive) => Some(Kind::Council),
+        _ => None,
+    }
 }
 
 /// What a person typed for an account.

@@ -1,5 +1,7 @@
 //! The one rule that says what can be seen. Counters, lists, look-ups and subscriptions all ask here.
 
+use std::sync::Arc;
+
 use feedloom_entity::label::Verdict;
 use feedloom_entity::post::State;
 use feedloom_entity::{Network, account, post};
@@ -7,8 +9,13 @@ use foldhash::HashSet;
 
 const REMOVING_LABELS: [&str; 3] = ["!takedown", "!suspend", "!hide"];
 pub const SIGNED_IN_ONLY: &str = "!no-unauthenticated";
+/// On a post muted by a moderator, by its community's type or by its parent.
+pub const COMMUNITY_MUTED: &str = "community-muted";
+/// On an account that has a community's muted role.
+pub const COMMUNITY_MUTED_AUTHOR: &str = "community-muted-author";
+pub const COMMUNITY_PINNED: &str = "community-pinned";
 /// What feeds leave out unless their filter says otherwise.
-pub const DEFAULT_HIDDEN_LABELS: [&str; 2] = ["porn", "community-muted"];
+pub const DEFAULT_HIDDEN_LABELS: [&str; 2] = ["porn", COMMUNITY_MUTED];
 
 /// Why something cannot be seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,25 +34,30 @@ pub struct Shunned {
     pub muted: HashSet<i64>,
     /// Left out everywhere.
     pub blocked: HashSet<i64>,
+    /// The accounts whose mutes it has taken on.
+    pub follows_mutes_of: Vec<i64>,
 }
 
 /// Who is looking. The default is the public, which is also what counters count for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Audience<'a> {
     pub verified: bool,
+    pub viewer: Option<i64>,
     pub shunned: Option<&'a Shunned>,
+    /// Those of the accounts whose mutes the viewer follows. They go no further than this one hop.
+    pub followed: &'a [Arc<Shunned>],
 }
 
 impl Audience<'_> {
     /// Whether the account itself can be looked up. A block hides what it does, not that it exists.
     pub fn account_absence(&self, account: &account::Model) -> Option<Absence> {
-        if is_removed(&account.labels) {
+        if account.unborn {
+            Some(Absence::NotIndexed)
+        } else if is_removed(&account.labels) {
             Some(Absence::TakenDown)
         } else if account.inactive {
             Some(Absence::AuthorInactive)
-        } else if !self.verified
-            && active_labels(&account.labels).any(|label| label.value == SIGNED_IN_ONLY)
-        {
+        } else if !self.verified && has_label(&account.labels, SIGNED_IN_ONLY) {
             Some(Absence::Blocked)
         } else {
             None
@@ -76,7 +88,8 @@ impl Audience<'_> {
     }
 
     pub fn mutes(&self, account: i64) -> bool {
-        self.shunned.is_some_and(|shunned| shunned.muted.contains(&account))
+        let mut lists = self.shunned.into_iter().chain(self.followed.iter().map(Arc::as_ref));
+        self.viewer != Some(account) && lists.any(|list| list.muted.contains(&account))
     }
 }
 
@@ -94,12 +107,17 @@ pub fn active_labels(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
     verdicts.iter().filter(|verdict| verdict.active)
 }
 
+pub fn has_label(verdicts: &[Verdict], value: &str) -> bool {
+    active_labels(verdicts).any(|label| label.value == value)
+}
+
 /// The labels on a post, followed by those on its author, which cover it.
 pub fn post_labels<'a>(
     post: &'a post::Model,
     author: &'a account::Model,
 ) -> impl Iterator<Item = &'a Verdict> {
-    active_labels(&post.labels).chain(active_labels(&author.labels))
+    let covers = |label: &&Verdict| label.community.is_none() || label.community == post.community;
+    active_labels(&post.labels).chain(active_labels(&author.labels).filter(covers))
 }
 
 fn is_removed(verdicts: &[Verdict]) -> bool {

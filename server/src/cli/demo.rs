@@ -24,7 +24,8 @@ pub async fn run(given: &ServerSettings) -> anyhow::Result<()> {
 
     let mut network =
         Simulator::of_size(BACKLOG, 1).starting_at(time::now() - BACKLOG as i64 * STEP);
-    let (writer, task) = Writer::start(Arc::new(Store::open(&settings.database_url).await?), None);
+    let store = Arc::new(Store::open(&settings.database_url).await?);
+    let (writer, task) = Writer::start(store.clone(), settings.rules(), None);
     writer.publish(network.by_ref().take(BACKLOG).map(event).collect::<Result<_, _>>()?).await?;
     drop(writer);
     task.await??;
@@ -40,7 +41,7 @@ pub async fn run(given: &ServerSettings) -> anyhow::Result<()> {
         }
         Ok(())
     };
-    serve::serve(&settings, listener, keep_moving).await
+    serve::serve(&settings, listener, store, Vec::new(), keep_moving).await
 }
 
 /// Dates the event by the simulator's clock, which never runs ahead of the real one.

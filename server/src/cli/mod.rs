@@ -1,5 +1,7 @@
 //! The commands of the `feedloom` binary.
 
+mod backfill;
+mod chains;
 mod check;
 mod demo;
 mod import;
@@ -30,14 +32,11 @@ enum Command {
         #[command(flatten)]
         server: ServerSettings,
     },
-    /// Serve the GraphQL API and the playground
+    /// Serve the GraphQL API and the playground, following any chain that is named
     #[command(after_help = "Set FEEDLOOM_ADMIN_TOKEN to allow `publish`.")]
-    Serve {
-        #[command(flatten)]
-        database: DatabaseArgs,
-        #[command(flatten)]
-        server: ServerSettings,
-    },
+    Serve(serve::Args),
+    /// Load accounts and communities from a node, as they are now. It can run beside a server
+    Backfill(backfill::Args),
     /// Apply files of events or blocks. It can run beside a server
     Import(import::Args),
     /// Print a simulated network's events
@@ -81,9 +80,8 @@ impl Command {
     async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Demo { server } => demo::run(&server).await?,
-            Self::Serve { database, server } => {
-                serve::run(&Settings::load(database, server)?).await?
-            }
+            Self::Serve(args) => serve::run(args).await?,
+            Self::Backfill(args) => return backfill::run(args).await,
             Self::Import(args) => return import::run(args).await,
             Self::Simulate(args) => simulate::run(&args)?,
             Self::Check { database } => {

@@ -3,24 +3,66 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use axum::serve::ListenerExt;
+use futures_util::future::try_join_all;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::settings::Settings;
+use super::chains::NodeArgs;
+use super::settings::{DatabaseArgs, ServerSettings, Settings};
 use crate::feeds::Feeds;
 use crate::graphql::Api;
 use crate::http::{self, AdminToken, Server};
 use crate::index::Writer;
-use crate::store::Store;
+use crate::source::hive::node::Follower;
+use crate::source::status::SharedStatus;
+use crate::store::{Store, tables};
 
 /// How long open requests get to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
 
-pub async fn run(settings: &Settings) -> anyhow::Result<()> {
-    serve(settings, bind(settings).await?, async |_| std::future::pending().await).await
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    database: DatabaseArgs,
+    #[command(flatten)]
+    nodes: NodeArgs,
+    /// The block at which a new store starts to follow its chain [default: 7 days back]
+    #[arg(long, value_name = "N", env = "FEEDLOOM_FROM_BLOCK")]
+    from_block: Option<u32>,
+    #[command(flatten)]
+    server: ServerSettings,
+}
+
+pub async fn run(args: Args) -> anyhow::Result<()> {
+    let settings = Settings::load(args.database, args.server)?;
+    let chains =
+        settings.chains.iter().filter(|(network, chain)| args.nodes.turns_on(*network, chain));
+    let chains = chains.map(|(network, chain)| {
+        Ok((args.nodes.nodes(*network, chain)?, args.from_block.or(chain.from_block)))
+    });
+    let chains = chains.collect::<anyhow::Result<Vec<_>>>()?;
+    ensure!(
+        args.from_block.is_none() || !chains.is_empty(),
+        "--from-block needs --hive or --steem"
+    );
+    let listener = bind(&settings).await?;
+    let store = Arc::new(Store::open(&settings.database_url).await?);
+
+    let mut followers = Vec::new();
+    for (nodes, from_block) in chains {
+        let stored = tables::source(store.reader(), nodes.network.name()).await?;
+        nodes.status.lock().position = stored.as_ref().map(|stored| stored.position as u32);
+        followers.push(Follower { nodes, from_block, stored });
+    }
+    let statuses = followers.iter().map(|follower| follower.nodes.status.clone()).collect();
+    let follow = async |writer: Writer| {
+        try_join_all(followers.iter().map(|follower| follower.run(writer.clone()))).await?;
+        std::future::pending().await
+    };
+    serve(&settings, listener, store, statuses, follow).await
 }
 
 pub async fn bind(settings: &Settings) -> anyhow::Result<TcpListener> {
@@ -34,11 +76,13 @@ pub async fn bind(settings: &Settings) -> anyhow::Result<TcpListener> {
 pub async fn serve(
     settings: &Settings,
     listener: TcpListener,
+    store: Arc<Store>,
+    statuses: Vec<SharedStatus>,
     source: impl AsyncFnOnce(Writer) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let cors_origins = http::cors_origins(&settings.cors_origins)?;
-    let store = Arc::new(Store::open(&settings.database_url).await?);
-    let (writer, mut writer_task) = Writer::start(store.clone(), Some(settings.history));
+    let (writer, mut writer_task) =
+        Writer::start(store.clone(), settings.rules(), Some(settings.history));
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
     writer.publish(Vec::new()).await.context("cannot write to the database")?;
     let rendered_bytes = settings.cache_bytes / 4;
@@ -46,7 +90,7 @@ pub async fn serve(
 
     let (stopping, sockets) = (CancellationToken::new(), TaskTracker::new());
     let server = Server {
-        api: Api::new(feeds.clone(), writer.clone(), settings.limits, rendered_bytes),
+        api: Api::new(feeds.clone(), writer.clone(), statuses, settings.limits, rendered_bytes),
         admin_token: std::env::var("FEEDLOOM_ADMIN_TOKEN")
             .ok()
             .as_deref()

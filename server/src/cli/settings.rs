@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use clap::Args;
+use feedloom_entity::Network;
 use humantime_serde::re::humantime::parse_duration;
 use serde::Deserialize;
 
+use super::chains::ChainSettings;
 use crate::graphql::Limits;
-use crate::index::History;
+use crate::index::{History, Rules};
 
 #[derive(Args)]
 pub struct DatabaseArgs {
@@ -53,6 +55,10 @@ pub struct ServerSettings {
     /// As a flag it belongs to [`DatabaseArgs`], which `demo` lacks.
     #[arg(skip)]
     database_url: Option<String>,
+    #[arg(skip)]
+    hive: ChainSettings,
+    #[arg(skip)]
+    steem: ChainSettings,
 }
 
 /// With every default filled in.
@@ -64,6 +70,7 @@ pub struct Settings {
     pub limits: Limits,
     pub history: History,
     pub cache_bytes: u64,
+    pub chains: [(Network, ChainSettings); 2],
 }
 
 impl Settings {
@@ -75,9 +82,15 @@ impl Settings {
         Ok(Self::new(url.unwrap_or_else(|| "sqlite://feedloom.db".into()), &given, &file))
     }
 
+    pub fn rules(&self) -> Rules {
+        let [(_, hive), (_, steem)] = &self.chains;
+        Rules { hive: hive.rules(), steem: steem.rules() }
+    }
+
     pub fn new(database_url: String, given: &ServerSettings, file: &ServerSettings) -> Self {
         Self {
             database_url,
+            chains: [(Network::Hive, file.hive.clone()), (Network::Steem, file.steem.clone())],
             listen: given
                 .listen
                 .clone()

@@ -1,19 +1,40 @@
 //! Lists of accounts, read from the link tables' own indexes, newest first.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::cursor::{ListIdentity, Walk};
 use super::pager::List;
-use super::scan::{Candidate, Scan, Window, scan};
+use super::scan::{Candidate, Position, Scan, Window, scan};
 use super::{AccountRecord, Page, Paging, Result, View, VisiblePost};
+use crate::event::LinkKind;
+use crate::store::tables;
+use crate::visibility::is_private;
 
 #[derive(Clone, Copy)]
 pub enum AccountList<'a> {
-    LikedBy(&'a VisiblePost),
-    RepostedBy(&'a VisiblePost),
-    Followers(&'a AccountRecord),
-    Following(&'a AccountRecord),
+    /// The accounts with a link of this kind to a post.
+    ToPost(LinkKind, &'a VisiblePost),
+    /// The accounts with a link of this kind to an account.
+    To(LinkKind, &'a AccountRecord),
+    /// The accounts to which an account has a link of this kind.
+    From(LinkKind, &'a AccountRecord),
+    /// The accounts that own communities.
+    Communities,
 }
+
+/// For each kind of link, the scans of a target's actors and of an actor's targets.
+static LINK_SCANS: LazyLock<[[Scan; 2]; LinkKind::ALL.len()]> = LazyLock::new(|| {
+    LinkKind::ALL.map(|kind| {
+        [("target", "actor"), ("actor", "target")].map(|(owner, other)| {
+            let table = tables::links(kind).name();
+            let rows = format!(
+                "SELECT CAST(0 AS BIGINT) AS rank, at, {other} AS serial, {other} FROM {table} WHERE {owner} = $1 \
+                 AND (at, {other}) < ($4, $5) AND (at, {other}) > ($7, $8) AND listed AND strength > 0"
+            );
+            Scan::new(&rows, &["at", other])
+        })
+    })
+});
 
 struct Accounts {
     view: View,
@@ -28,51 +49,66 @@ impl View {
         list: AccountList<'_>,
         paging: &Paging,
     ) -> Result<Page<Arc<AccountRecord>>> {
-        let (name, scan) = match list {
-            AccountList::LikedBy(_) => (
-                "liked by",
-                scan!(
-                    "SELECT CAST(0 AS BIGINT) AS rank, at, actor AS serial, actor FROM vote WHERE target = $1 \
-                     AND (at, actor) < ($4, $5) AND (at, actor) > ($7, $8) AND listed AND strength > 0"
-                    order by "at", "actor"
-                ),
-            ),
-            AccountList::RepostedBy(_) => (
-                "reposted by",
-                scan!(
-                    "SELECT CAST(0 AS BIGINT) AS rank, at, actor AS serial, actor FROM repost WHERE target = $1 \
-                     AND (at, actor) < ($4, $5) AND (at, actor) > ($7, $8) AND listed"
-                    order by "at", "actor"
-                ),
-            ),
-            AccountList::Followers(_) => (
-                "followers",
-                scan!(
-                    "SELECT CAST(0 AS BIGINT) AS rank, at, actor AS serial, actor FROM follow WHERE target = $1 \
-                     AND (at, actor) < ($4, $5) AND (at, actor) > ($7, $8) AND listed"
-                    order by "at", "actor"
-                ),
-            ),
-            AccountList::Following(_) => (
-                "followed",
-                scan!(
-                    "SELECT CAST(0 AS BIGINT) AS rank, at, target AS serial, target FROM follow WHERE actor = $1 \
-                     AND (at, target) < ($4, $5) AND (at, target) > ($7, $8) AND listed"
-                    order by "at", "target"
-                ),
-            ),
+        let links = |kind: LinkKind, end: usize| {
+            (tables::links(kind).name(), end as i64, &LINK_SCANS[kind as usize][end])
         };
-        let (owner, is_visible) = match list {
-            AccountList::LikedBy(post) | AccountList::RepostedBy(post) => {
-                (post.record.row.id, true)
+        let ((name, end, scan), owner, is_open) = match list {
+            AccountList::ToPost(kind, post) => (links(kind, 0), post.record.row.id, true),
+            AccountList::To(kind, account) => {
+                let is_public = is_public(kind, account);
+                (links(kind, 0), account.row.id, is_public && self.can_see_acts_of(account))
             }
-            AccountList::Followers(account) | AccountList::Following(account) => {
-                (account.row.id, self.can_see_acts_of(account))
+            AccountList::From(kind, account) => {
+                (links(kind, 1), account.row.id, self.may_know(kind, account))
+            }
+            AccountList::Communities => {
+                let scan = scan!(
+                    "SELECT CAST(0 AS BIGINT) AS rank, CAST(0 AS BIGINT) AS at, account AS serial, account FROM community \
+                     WHERE account < $5 AND account > $8" order by "account"
+                );
+                (("communities", 0, scan), 0, true)
             }
         };
-        let identity = is_visible.then(|| ListIdentity::of(name, "", owner));
+        let identity = is_open.then(|| ListIdentity::of("accounts", name, 2 * owner + end));
         self.page(&Accounts { view: self.nested(), scan, owner, identity }, paging).await
     }
+
+    /// Whether `actor` has a link of this kind to `target`, if the asker may know.
+    pub async fn has_link(
+        &self,
+        kind: LinkKind,
+        actor: &AccountRecord,
+        target: Option<i64>,
+    ) -> Result<Option<bool>> {
+        static LOOK_UPS: LazyLock<[Scan; LinkKind::ALL.len()]> = LazyLock::new(|| {
+            LinkKind::ALL.map(|kind| {
+                let table = tables::links(kind).name();
+                Scan::new(&format!("SELECT actor, at, target AS serial, target FROM {table} WHERE actor = $1 AND target = $5 AND listed"), &["key"])
+            })
+        });
+        let Some(target) = target.filter(|_| self.may_know(kind, actor)) else {
+            return Ok(self.may_know(kind, actor).then_some(false));
+        };
+        let window = Window {
+            upper: Position { serial: target, ..Position::MAX },
+            lower: Position::MIN,
+            backward: true,
+        };
+        let found = self
+            .nested()
+            .merged(&LOOK_UPS[kind as usize], &[actor.row.id], window, 1, self.as_of())
+            .await?;
+        Ok(Some(!found.is_empty()))
+    }
+
+    fn may_know(&self, kind: LinkKind, actor: &AccountRecord) -> bool {
+        self.can_see_acts_of(actor)
+            && (is_public(kind, actor) || self.audience().viewer == Some(actor.row.id))
+    }
+}
+
+fn is_public(kind: LinkKind, account: &AccountRecord) -> bool {
+    kind == LinkKind::Follow || !is_private(account.row.network)
 }
 
 impl List for Accounts {
@@ -92,10 +128,6 @@ impl List for Accounts {
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<Self::Item>>> {
-        let accounts = self.view.account_records(&Candidate::ids(candidates)).await?;
-        Ok(accounts
-            .into_iter()
-            .map(|account| Some(account).filter(|it| self.view.can_see_acts_of(it)))
-            .collect())
+        self.view.visible_accounts(&Candidate::ids(candidates)).await
     }
 }

@@ -7,6 +7,7 @@ use parking_lot::RwLock;
 use quick_cache::Weighter;
 
 use super::records::{AccountRecord, Blog, Follows, PostRecord, Reposters};
+use super::roles::Roles;
 use crate::store::{Result, Session, tables};
 use crate::visibility::Shunned;
 
@@ -50,6 +51,7 @@ pub struct Caches {
     pub follows: Cache<Follows>,
     pub shuns: Cache<Shunned>,
     pub reposters: Cache<Reposters>,
+    pub roles: Cache<Roles>,
     /// A name keeps its id for good, so these two are never evicted by a commit.
     pub topic_ids: quick_cache::sync::Cache<String, TopicId>,
     pub account_ids: quick_cache::sync::Cache<String, i64>,
@@ -65,7 +67,8 @@ impl Caches {
             Cache::with_weighter((bytes / 1024) as usize, bytes, Bytes)
         }
         Self {
-            posts: share(bytes, 55),
+            posts: share(bytes, 53),
+            roles: share(bytes, 2),
             accounts: share(bytes, 15),
             blogs: share(bytes, 16),
             follows: share(bytes, 6),
@@ -114,6 +117,7 @@ impl Caches {
         evict(&self.blogs, touched.map(|it| &it.blogs));
         evict(&self.follows, touched.map(|it| &it.follows));
         evict(&self.shuns, touched.map(|it| &it.shuns));
+        evict(&self.roles, touched.map(|it| &it.roles));
         evict(&self.reposters, touched.map(|it| &it.reposted));
     }
 

@@ -10,6 +10,7 @@ use super::records::Follows;
 use super::scan::{Candidate, Window};
 use super::{AccountRecord, Page, Paging, Result, View, VisiblePost};
 use crate::lists::{ListKind, Topic, is_own_blog_post, primary_language};
+use crate::sql;
 use crate::text::{tag_name, without_nul};
 use crate::visibility::{DEFAULT_HIDDEN_LABELS, is_private};
 
@@ -25,6 +26,7 @@ pub enum AuthorFeed {
     Blog,
     Posts,
     Replies,
+    RepliesReceived,
 }
 
 /// A feed, by the names that people type.
@@ -33,6 +35,9 @@ pub enum Selector {
     Everything(Sort),
     Category(String, Sort),
     Tag(String, Sort),
+    Community(String),
+    /// The communities that an account subscribes to.
+    Subscribed(String, Sort),
     Following(String),
     Mentions(String),
     Author(String),
@@ -126,6 +131,22 @@ impl View {
                 };
                 self.topic_feed(&topic.name(), &[topic], *sort, filter).await
             }
+            Selector::Community(typed) => match self.find_account(typed).await? {
+                Some(owner) => self.community_feed(&owner, Sort::New, filter).await,
+                None => Ok(nothing(filter)),
+            },
+            Selector::Subscribed(typed, sort) => {
+                let Some(account) = self.find_account(typed).await? else {
+                    return Ok(nothing(filter));
+                };
+                let sql = sql!("SELECT target FROM subscription WHERE actor = $1 AND listed");
+                let communities =
+                    self.feeds().store.reader().integers(sql, vec![account.row.id.into()]).await?;
+                let topics: Vec<_> =
+                    communities.into_iter().map(|[id]| Topic::Community(id)).collect();
+                let name = format!("subscribed:{}", account.row.id);
+                self.on_behalf_of(&account).await?.topic_feed(&name, &topics, *sort, filter).await
+            }
             Selector::Mentions(typed) => {
                 let Some(account) = self.find_account(typed).await? else {
                     return Ok(nothing(filter));
@@ -166,6 +187,7 @@ impl View {
             AuthorFeed::Blog => ListKind::Blog,
             AuthorFeed::Posts => ListKind::Posts,
             AuthorFeed::Replies => ListKind::Replies,
+            AuthorFeed::RepliesReceived => ListKind::RepliesReceived,
         };
         let identity = self
             .can_see_acts_of(&account)
@@ -174,14 +196,27 @@ impl View {
     }
 
     pub fn replies(&self, post: &VisiblePost, filter: Filter) -> Feed {
-        let list = ListKind::Children.of(post.record.row.id);
+        self.owned_list(ListKind::Children, post.record.row.id, filter)
+    }
+
+    pub fn pinned(&self, community: &AccountRecord, filter: Filter) -> Feed {
+        self.owned_list(ListKind::Pinned, community.row.id, filter)
+    }
+
+    pub async fn community_feed(
+        &self,
+        community: &AccountRecord,
+        sort: Sort,
+        filter: Filter,
+    ) -> Result<Feed> {
+        let topic = Topic::Community(community.row.id);
+        self.nested().topic_feed(&topic.name(), &[topic], sort, filter).await
+    }
+
+    fn owned_list(&self, kind: ListKind, owner: i64, filter: Filter) -> Feed {
+        let list = kind.of(owner);
         let identity = Some(ListIdentity::of("list", "", list));
-        Feed {
-            view: self.nested(),
-            source: Source::Lists(ListKind::Children, vec![list]),
-            filter,
-            identity,
-        }
+        Feed { view: self.nested(), source: Source::Lists(kind, vec![list]), filter, identity }
     }
 
     async fn topic_feed(

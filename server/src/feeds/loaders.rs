@@ -9,6 +9,7 @@ use dataloader::non_cached::Loader;
 
 use super::cache::Record;
 use super::records::{AccountRecord, PostRecord};
+use super::roles::Roles;
 use super::scan::{Candidate, Position, Probe};
 use super::{Feeds, Result};
 use crate::store;
@@ -19,6 +20,7 @@ pub type RecordLoader<T> = Loader<i64, store::Result<Arc<T>>, Records<T>>;
 pub struct Loaders {
     pub posts: RecordLoader<PostRecord>,
     pub accounts: RecordLoader<AccountRecord>,
+    pub roles: RecordLoader<Roles>,
     pub probes: Loader<Probe, store::Result<Vec<Candidate>>, Probes>,
 }
 
@@ -29,6 +31,7 @@ impl Loaders {
             posts: Loader::new(Records(feeds.clone(), PhantomData)).with_max_batch_size(usize::MAX),
             accounts: Loader::new(Records(feeds.clone(), PhantomData))
                 .with_max_batch_size(usize::MAX),
+            roles: Loader::new(Records(feeds.clone(), PhantomData)).with_max_batch_size(usize::MAX),
             probes: Loader::new(Probes(feeds.clone())).with_max_batch_size(usize::MAX),
         }
     }

@@ -16,6 +16,7 @@ mod loaders;
 mod lookup;
 mod pager;
 mod records;
+mod roles;
 mod scan;
 mod view;
 
@@ -29,6 +30,7 @@ pub use label_log::{LabelQuery, LoggedLabel};
 pub use live::{LiveEvent, LiveUpdate};
 pub use pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
 pub use records::{AccountRecord, PostRecord};
+pub use roles::Standing;
 pub use view::{Asker, Unavailable, View, VisiblePost};
 
 use crate::sql;

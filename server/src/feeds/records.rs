@@ -1,16 +1,16 @@
 //! What the caches hold, and how each kind is read.
 
 use feedloom_entity::label::Verdict;
-use feedloom_entity::{account, account_tally, post, post_content, post_tally};
+use feedloom_entity::{account, account_tally, community, post, post_content, post_tally};
 use foldhash::HashMap;
 
 use super::cache::{Cache, Caches, Record};
 use super::scan::{Candidate, Position};
 use crate::lists::ListKind;
-use crate::sql;
 use crate::store::tables::{self, CONTENTS, POST_TALLIES, POSTS};
 use crate::store::{Result, Row, Session, Sql, any_of};
 use crate::visibility::{Shunned, blocks_are_mutual};
+use crate::{reference, sql};
 
 /// How many of an account's newest entries are kept. Older ones are read when a page reaches them.
 const BLOG_ENTRIES: usize = 128;
@@ -69,6 +69,8 @@ impl Record for PostRecord {
 pub struct AccountRecord {
     pub row: account::Model,
     pub tally: account_tally::Model,
+    /// The community that it owns.
+    pub community: Option<Box<community::Model>>,
 }
 
 impl Record for AccountRecord {
@@ -85,17 +87,44 @@ impl Record for AccountRecord {
             .map(|tally| (tally.account, tally));
         // An id that names nothing is hidden like any inactive account.
         let rows = aligned(ids, rows, || account::Model { inactive: true, ..Default::default() });
+        let owners: Vec<_> = rows
+            .iter()
+            .filter(|row| reference::community_kind(&row.reference).is_some())
+            .map(|row| row.id)
+            .collect();
+        let communities = tables::COMMUNITIES
+            .get(session, &owners)
+            .await?
+            .into_iter()
+            .map(|it| (it.account, Some(Box::new(it))));
+        let parts = aligned(ids, tallies, Default::default).into_iter().zip(aligned(
+            ids,
+            communities,
+            || None,
+        ));
         Ok(rows
             .into_iter()
-            .zip(aligned(ids, tallies, Default::default))
-            .map(|(row, tally)| Self { row, tally })
+            .zip(parts)
+            .map(|(row, (tally, community))| Self { row, tally, community })
             .collect())
     }
 
     fn heap_bytes(&self) -> usize {
         let row = &self.row;
-        let optional =
-            [&row.name_key, &row.display_name, &row.bio, &row.avatar_url].into_iter().flatten();
+        let profile = [
+            &row.name_key,
+            &row.display_name,
+            &row.bio,
+            &row.avatar_url,
+            &row.banner_url,
+            &row.location,
+            &row.website,
+        ];
+        let community = self
+            .community
+            .iter()
+            .flat_map(|it| [&it.about, &it.description, &it.rules, &it.settings]);
+        let optional = profile.into_iter().chain(community).flatten();
         text_bytes(optional.chain([&row.reference])) + label_bytes(&row.labels)
     }
 }
@@ -212,11 +241,18 @@ impl Record for Shunned {
         let of_each = |sql| grouped::<1>(session, sql, ids.iter().copied());
         let muted = of_each(sql!("SELECT target FROM mute WHERE actor = $1 AND listed")).await?;
         let blocked = of_each(sql!("SELECT target FROM block WHERE actor = $1 AND listed")).await?;
+        let followed =
+            of_each(sql!("SELECT target FROM mute_follow WHERE actor = $1 AND listed")).await?;
         let set = |rows: Vec<[i64; 1]>| rows.into_flattened().into_iter().collect();
         let mut all: Vec<_> = muted
             .into_iter()
             .zip(blocked)
-            .map(|(muted, blocked)| Self { muted: set(muted), blocked: set(blocked) })
+            .zip(followed)
+            .map(|((muted, blocked), followed)| Self {
+                muted: set(muted),
+                blocked: set(blocked),
+                follows_mutes_of: followed.into_flattened(),
+            })
             .collect();
 
         let accounts = tables::ACCOUNTS.get(session, ids).await?;
@@ -232,7 +268,8 @@ impl Record for Shunned {
     }
 
     fn heap_bytes(&self) -> usize {
-        size_of::<i64>() * (self.muted.capacity() + self.blocked.capacity())
+        size_of::<i64>()
+            * (self.muted.capacity() + self.blocked.capacity() + self.follows_mutes_of.len())
     }
 }
 

@@ -79,14 +79,23 @@ pub struct Scan {
     pub backward: Sql,
 }
 
+impl Scan {
+    pub fn new(rows: &str, order: &[&str]) -> Self {
+        let sql = |direction| {
+            Sql::new(&format!(
+                "{rows} ORDER BY {}{direction} LIMIT $2",
+                order.join(&format!("{direction}, "))
+            ))
+        };
+        Self { forward: sql(" DESC"), backward: sql("") }
+    }
+}
+
+/// The [`Scan`] of a literal, rendered once.
 macro_rules! scan {
-    ($rows:literal order by $first:literal $(, $rest:literal)*) => {{
+    ($rows:literal order by $($column:literal),+) => {{
         use $crate::feeds::scan::Scan;
-        use $crate::store::Sql;
-        static SCAN: std::sync::LazyLock<Scan> = std::sync::LazyLock::new(|| Scan {
-            forward: Sql::new(concat!($rows, " ORDER BY ", $first, " DESC", $(", ", $rest, " DESC",)* " LIMIT $2")),
-            backward: Sql::new(concat!($rows, " ORDER BY ", $first, $(", ", $rest,)* " LIMIT $2")),
-        });
+        static SCAN: std::sync::LazyLock<Scan> = std::sync::LazyLock::new(|| Scan::new($rows, &[$($column),+]));
         &*SCAN
     }};
 }

@@ -8,6 +8,7 @@ use super::cache::Record;
 use super::cursor::{Cursor, LiveCursor, Walk};
 use super::loaders::{Loaders, RecordLoader};
 use super::records::{AccountRecord, PostRecord};
+use super::roles::Roles;
 use super::scan::{Candidate, Probe};
 use super::{Error, Feeds, Head, Result};
 use crate::reference::TypedAccount;
@@ -41,6 +42,7 @@ struct Viewer {
     account: Arc<AccountRecord>,
     is_verified: bool,
     shunned: Arc<Shunned>,
+    followed: Vec<Arc<Shunned>>,
 }
 
 /// A post that has passed the visibility rule. Only [`View::posts`] makes one.
@@ -109,8 +111,13 @@ impl View {
         account: Arc<AccountRecord>,
         is_verified: bool,
     ) -> Result<Self> {
-        let viewer =
-            Viewer { shunned: self.feeds().record(account.row.id).await?, account, is_verified };
+        let shunned: Arc<Shunned> = self.feeds().record(account.row.id).await?;
+        let viewer = Viewer {
+            followed: self.feeds().records(&shunned.follows_mutes_of).await?,
+            shunned,
+            account,
+            is_verified,
+        };
         Ok(Self::new(self.feeds(), self.head(), self.is_admin(), Some(viewer)))
     }
 
@@ -142,6 +149,8 @@ impl View {
         let viewer = self.shared.viewer.as_ref();
         Audience {
             verified: viewer.is_some_and(|it| it.is_verified),
+            viewer: viewer.map(|it| it.account.row.id),
+            followed: viewer.map_or(&[], |it| &it.followed),
             shunned: viewer.map(|it| &*it.shunned),
         }
     }
@@ -201,6 +210,23 @@ impl View {
 
     pub(super) async fn account_records(&self, ids: &[i64]) -> Result<Vec<Arc<AccountRecord>>> {
         self.batched(ids, |loaders| &loaders.accounts).await
+    }
+
+    /// For each id, its account if what that does can be seen.
+    pub(super) async fn visible_accounts(
+        &self,
+        ids: &[i64],
+    ) -> Result<Vec<Option<Arc<AccountRecord>>>> {
+        Ok(self
+            .account_records(ids)
+            .await?
+            .into_iter()
+            .map(|account| Some(account).filter(|it| self.can_see_acts_of(it)))
+            .collect())
+    }
+
+    pub(super) async fn role_record(&self, community: i64) -> Result<Arc<Roles>> {
+        Ok(self.batched(&[community], |loaders| &loaders.roles).await?.swap_remove(0))
     }
 
     async fn batched<T: Record>(

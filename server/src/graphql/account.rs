@@ -3,13 +3,15 @@ use std::sync::Arc;
 use async_graphql::{Enum, ID, Object};
 
 use super::arguments::{self, FeedFilter, Network};
-use super::connection::{AccountConnection, FeedConnection};
+use super::connection::{AccountConnection, CommunityConnection, FeedConnection};
 use super::error::Result;
 use super::label::Label;
 use super::node::NodeId;
+use super::relationship::{Direction, RelationKind, Relationship};
+use crate::event::LinkKind;
 use crate::feeds::{self, AccountList, AccountRecord, Paging, View};
-use crate::reference;
 use crate::visibility::active_labels;
+use crate::{reference, reputation};
 
 pub struct Account {
     view: View,
@@ -36,6 +38,8 @@ pub enum AuthorFeed {
     Posts,
     /// Replies that the account wrote.
     Replies,
+    /// Replies to the account's posts.
+    RepliesReceived,
 }
 
 /// Someone who posts, votes or follows.
@@ -77,6 +81,29 @@ impl Account {
         self.record.row.avatar_url.as_deref()
     }
 
+    /// The wide picture above its page.
+    async fn banner_url(&self) -> Option<&str> {
+        self.record.row.banner_url.as_deref()
+    }
+
+    /// Where it says that it is.
+    async fn location(&self) -> Option<&str> {
+        self.record.row.location.as_deref()
+    }
+
+    /// Its home page.
+    async fn website(&self) -> Option<&str> {
+        self.record.row.website.as_deref()
+    }
+
+    /// Hive's reputation, from the votes seen since the store began or the account was backfilled. A new account has 25.
+    async fn reputation(&self) -> Option<f64> {
+        let AccountRecord { row, tally, .. } = &*self.record;
+        let is_kept =
+            row.network == feedloom_entity::Network::Hive || tally.reputation_version.is_some();
+        is_kept.then(|| reputation::shown(tally.reputation.unwrap_or(0)))
+    }
+
     /// Its posts, newest first.
     async fn posts(
         &self,
@@ -110,8 +137,11 @@ impl Account {
         last: Option<i32>,
         before: Option<String>,
     ) -> Result<AccountConnection> {
-        self.accounts(AccountList::Followers(&self.record), Paging { first, after, last, before })
-            .await
+        self.accounts(
+            AccountList::To(LinkKind::Follow, &self.record),
+            Paging { first, after, last, before },
+        )
+        .await
     }
 
     /// The accounts that it follows, newest first.
@@ -122,8 +152,50 @@ impl Account {
         last: Option<i32>,
         before: Option<String>,
     ) -> Result<AccountConnection> {
-        self.accounts(AccountList::Following(&self.record), Paging { first, after, last, before })
-            .await
+        self.accounts(
+            AccountList::From(LinkKind::Follow, &self.record),
+            Paging { first, after, last, before },
+        )
+        .await
+    }
+
+    /// How it stands toward another account.
+    async fn relationship(
+        &self,
+        #[graphql(desc = "The other account.")] to: String,
+    ) -> Result<Relationship> {
+        let to = Box::pin(self.view.find_account(&to)).await?.map(|account| account.row.id);
+        Ok(Relationship { view: self.view.clone(), from: self.record.clone(), to })
+    }
+
+    /// The accounts on one of its lists, or those that list it, newest first. An app's mutes are empty to all but their owner.
+    async fn related(
+        &self,
+        #[graphql(desc = "Which list.")] kind: RelationKind,
+        #[graphql(desc = "Which end of it.", default_with = "Direction::Outgoing")]
+        direction: Direction,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<AccountConnection> {
+        let list = match direction {
+            Direction::Outgoing => AccountList::From(kind.into(), &self.record),
+            Direction::Incoming => AccountList::To(kind.into(), &self.record),
+        };
+        self.accounts(list, Paging { first, after, last, before }).await
+    }
+
+    /// The communities that it subscribes to, newest first.
+    async fn communities(
+        &self,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<CommunityConnection> {
+        let list = AccountList::From(LinkKind::Subscription, &self.record);
+        Ok(CommunityConnection(self.accounts(list, Paging { first, after, last, before }).await?.0))
     }
 
     /// The labels on it.

@@ -14,6 +14,7 @@ use super::rendered::RenderedPosts;
 use super::{Limits, Mutation, Query, Subscription, schema_builder};
 use crate::feeds::{Asker, Feeds};
 use crate::index::Writer;
+use crate::source::status::SharedStatus;
 
 const CACHED_PLANS: usize = 256;
 /// Longer queries usually carry their data inline, and do not come again.
@@ -44,9 +45,18 @@ impl Prepared {
 }
 
 impl Api {
-    pub fn new(feeds: Arc<Feeds>, writer: Writer, limits: Limits, cache_bytes: u64) -> Self {
-        let schema =
-            schema_builder().data(feeds).data(writer).data(RenderedPosts::new(cache_bytes));
+    pub fn new(
+        feeds: Arc<Feeds>,
+        writer: Writer,
+        sources: Vec<SharedStatus>,
+        limits: Limits,
+        cache_bytes: u64,
+    ) -> Self {
+        let schema = schema_builder()
+            .data(feeds)
+            .data(writer)
+            .data(sources)
+            .data(RenderedPosts::new(cache_bytes));
         // Our own limit comes first, with a coded error. A plan can nest twice as deep as its query.
         let schema = schema.limit_recursive_depth(2 * limits::MAX_NESTING).finish();
         Self { schema, limits, plans: quick_cache::sync::Cache::new(CACHED_PLANS) }

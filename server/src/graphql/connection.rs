@@ -5,10 +5,11 @@ use std::sync::Arc;
 use async_graphql::{Object, SimpleObject};
 
 use super::account::Account;
+use super::community::{Community, Membership};
 use super::label::LabelEvent;
 use super::post::Post;
 use super::rendered::ListedPost;
-use crate::feeds::{AccountRecord, FeedItem, LoggedLabel, Page, View};
+use crate::feeds::{AccountRecord, FeedItem, LoggedLabel, Page, Standing, View};
 
 /// Where a page stands in its list.
 #[derive(SimpleObject)]
@@ -97,65 +98,54 @@ impl FeedEdge {
     }
 }
 
-pub struct AccountConnection(pub Page<Arc<AccountRecord>>);
+/// A connection whose edges hold nothing but a cursor and a node.
+macro_rules! connection {
+    ($(#[$doc:meta])* $connection:ident, $edge:ident: $item:ty => $node:ty, $make:expr) => {
+        pub struct $connection(pub Page<$item>);
 
-/// A page of accounts.
-#[Object]
-impl AccountConnection {
-    /// The accounts, each with its cursor.
-    async fn edges(&self) -> Vec<AccountEdge> {
-        edges(&self.0, |view, account, cursor| AccountEdge {
-            cursor,
-            node: Account::new(view, account.clone()),
-        })
-    }
+        $(#[$doc])*
+        #[Object]
+        impl $connection {
+            /// The items, each with its cursor.
+            async fn edges(&self) -> Vec<$edge> {
+                edges(&self.0, |view, item, cursor| $edge { cursor, node: ($make)(view, item) })
+            }
 
-    /// The accounts alone.
-    async fn nodes(&self) -> Vec<Account> {
-        self.0.items.iter().map(|account| Account::new(&self.0.view, account.clone())).collect()
-    }
+            /// The items alone.
+            async fn nodes(&self) -> Vec<$node> {
+                self.0.items.iter().map(|item| ($make)(&self.0.view, item)).collect()
+            }
 
-    /// Where the page stands in the list.
-    async fn page_info(&self) -> PageInfo {
-        PageInfo::of(&self.0)
-    }
+            /// Where the page stands in the list.
+            async fn page_info(&self) -> PageInfo {
+                PageInfo::of(&self.0)
+            }
+        }
+
+        /// An item's place in a list.
+        #[derive(SimpleObject)]
+        pub struct $edge {
+            /// The value to page on from.
+            cursor: String,
+            /// The item.
+            node: $node,
+        }
+    };
 }
 
-/// An account's place in a list.
-#[derive(SimpleObject)]
-pub struct AccountEdge {
-    /// The value to page on from.
-    cursor: String,
-    /// The account.
-    node: Account,
-}
-
-pub struct LabelEventConnection(pub Page<LoggedLabel>);
-
-/// A page of the label log.
-#[Object]
-impl LabelEventConnection {
-    /// The rows, each with its cursor.
-    async fn edges(&self) -> Vec<LabelEventEdge> {
-        edges(&self.0, |_, label, cursor| LabelEventEdge { cursor, node: label.into() })
-    }
-
-    /// The rows alone.
-    async fn nodes(&self) -> Vec<LabelEvent> {
-        self.0.items.iter().map(Into::into).collect()
-    }
-
-    /// Where the page stands in the log.
-    async fn page_info(&self) -> PageInfo {
-        PageInfo::of(&self.0)
-    }
-}
-
-/// A row's place in the label log.
-#[derive(SimpleObject)]
-pub struct LabelEventEdge {
-    /// The value to page on from.
-    cursor: String,
-    /// The row.
-    node: LabelEvent,
-}
+connection!(
+    /// A page of accounts.
+    AccountConnection, AccountEdge: Arc<AccountRecord> => Account, |view, it| Account::new(view, Arc::clone(it))
+);
+connection!(
+    /// A page of communities.
+    CommunityConnection, CommunityEdge: Arc<AccountRecord> => Community, |view, it| Community::new(view, Arc::clone(it))
+);
+connection!(
+    /// A page of those who have a role or a title in a community.
+    MembershipConnection, MembershipEdge: Standing => Membership, Membership::new
+);
+connection!(
+    /// A page of the label log.
+    LabelEventConnection, LabelEventEdge: LoggedLabel => LabelEvent, |_, it| LabelEvent::from(it)
+);

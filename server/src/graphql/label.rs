@@ -34,12 +34,16 @@ pub struct LabelEvent {
     account: Option<String>,
     /// Who applied it.
     labeler: String,
-    /// The labeler's own number for it.
+    /// The labeler's own number for it. A community's is its place in the chain, and needs 64 bits.
     seq: i64,
     /// What it says.
     value: String,
     /// Whether it withdraws the label.
     negated: bool,
+    /// In a community, the reference of the account that acted. Null where a rule did.
+    moderator: Option<String>,
+    /// In a community, the reason given.
+    note: Option<String>,
     /// When it was applied.
     created_at: DateTime,
     /// When it lapses.
@@ -55,6 +59,8 @@ impl From<&LoggedLabel> for LabelEvent {
             seq: row.seq,
             value: row.value.clone(),
             negated: row.negated,
+            moderator: row.moderator.clone(),
+            note: row.note.clone(),
             created_at: DateTime(row.at),
             expires_at: row.expires_at.map(DateTime),
         }

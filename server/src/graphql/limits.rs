@@ -216,9 +216,10 @@ impl TextBudget {
     }
 }
 
-/// Introspection's lists take no page size, and can be nested without end.
+/// For the lists that take no page size. Introspection's can be nested without end.
 fn typical_length(field: &str) -> u64 {
     match field {
+        "pinned" => 10,
         "types" => 50,
         "fields" | "inputFields" => 6,
         "args" | "interfaces" | "possibleTypes" => 2,

@@ -6,6 +6,7 @@
 mod account;
 mod api;
 mod arguments;
+mod community;
 mod connection;
 mod error;
 mod label;
@@ -15,7 +16,9 @@ mod node;
 mod plan;
 mod post;
 mod query;
+mod relationship;
 mod rendered;
+mod source;
 mod subscription;
 #[cfg(test)]
 mod tests;

@@ -5,6 +5,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use serde::{Deserialize, Serialize};
 
 use super::account::Account;
+use super::community::Community;
 use super::post::Post;
 use crate::feeds::{self, View};
 
@@ -14,6 +15,7 @@ use crate::feeds::{self, View};
 pub enum Node {
     Post(Post),
     Account(Account),
+    Community(Community),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -24,6 +26,7 @@ pub enum NodeId {
         serial: i64,
     },
     Account(i64),
+    Community(i64),
 }
 
 impl From<NodeId> for ID {
@@ -47,6 +50,9 @@ impl Node {
             }
             Ok((NodeId::Account(id), [])) => {
                 view.account(id).await?.map(|account| Account::new(view, account).into())
+            }
+            Ok((NodeId::Community(id), [])) => {
+                Community::of(view, view.account(id).await?).map(Into::into)
             }
             _ => None,
         })

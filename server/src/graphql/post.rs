@@ -1,12 +1,15 @@
 use async_graphql::{Context, Enum, ID, Json, Object, SimpleObject, Union};
+use serde_json::Value;
 
 use super::account::Account;
 use super::arguments::{self, FeedFilter, Network};
+use super::community::Community;
 use super::connection::{AccountConnection, FeedConnection};
 use super::error::{Result, or_null};
 use super::label::Label;
 use super::limits::TextBudget;
 use super::node::NodeId;
+use crate::event::LinkKind;
 use crate::feeds::{AccountList, Paging, PostRecord, View, VisiblePost};
 use crate::source::app::{DateTime, MediaKind};
 
@@ -83,6 +86,12 @@ impl Post {
     /// The one that it names, else its first tag. A reply has its thread's.
     async fn category(&self) -> Option<&str> {
         self.record().row.category.as_deref()
+    }
+
+    /// The community that it is in. A reply is in its thread's.
+    async fn community(&self, ctx: &Context<'_>) -> Option<Community> {
+        let owner = Box::pin(self.view.account(self.record().row.community?)).await;
+        Community::of(&self.view, or_null(ctx, owner))
     }
 
     /// In lower case, without `#`.
@@ -183,7 +192,11 @@ impl Post {
         last: Option<i32>,
         before: Option<String>,
     ) -> Result<AccountConnection> {
-        self.accounts(AccountList::LikedBy(&self.post), Paging { first, after, last, before }).await
+        self.accounts(
+            AccountList::ToPost(LinkKind::Vote, &self.post),
+            Paging { first, after, last, before },
+        )
+        .await
     }
 
     /// Who reposted it, newest first.
@@ -194,8 +207,11 @@ impl Post {
         last: Option<i32>,
         before: Option<String>,
     ) -> Result<AccountConnection> {
-        self.accounts(AccountList::RepostedBy(&self.post), Paging { first, after, last, before })
-            .await
+        self.accounts(
+            AccountList::ToPost(LinkKind::Repost, &self.post),
+            Paging { first, after, last, before },
+        )
+        .await
     }
 
     /// The labels on it and on its author.
@@ -203,12 +219,21 @@ impl Post {
         self.post.labels().map(Label::from).collect()
     }
 
-    /// What an app gave as `extra`. On Hive and Steem, the post's JSON metadata under `metadata`.
-    async fn extra(&self, ctx: &Context<'_>) -> Option<Json<serde_json::Value>> {
-        serde_json::from_str(
-            self.record().content.extra.as_ref().filter(|it| TextBudget::admits(ctx, it.len()))?,
-        )
-        .ok()
+    /// What an app gave as `extra`. On a chain, the post's JSON under `metadata`, and on Hive also `rshares`, `pendingPayout` and `paidOut`.
+    async fn extra(&self, ctx: &Context<'_>) -> Option<Json<Value>> {
+        let PostRecord { row, content, tally } = self.record();
+        let stored = content.extra.as_ref().filter(|it| TextBudget::admits(ctx, it.len()));
+        let mut extra = stored.and_then(|json| serde_json::from_str::<Value>(json).ok());
+        if row.network == feedloom_entity::Network::Hive {
+            let is_pending = !row.paid_out && tally.payout_version > row.cleared_version;
+            let pending = if is_pending { tally.pending_payout } else { 0 };
+            let extra = extra.get_or_insert_default();
+            // A string, as rshares outgrow JavaScript's integers.
+            extra["rshares"] = tally.rshares.to_string().into();
+            extra["pendingPayout"] = format!("{}.{:03} HBD", pending / 1000, pending % 1000).into();
+            extra["paidOut"] = row.paid_out.into();
+        }
+        extra.map(Json)
     }
 }
 

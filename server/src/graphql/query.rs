@@ -4,11 +4,14 @@ use async_graphql::{Context, ID, Object};
 
 use super::account::Account;
 use super::arguments::{self, FeedFilter, FeedSort};
-use super::connection::{FeedConnection, LabelEventConnection};
+use super::community::Community;
+use super::connection::{CommunityConnection, FeedConnection, LabelEventConnection};
 use super::error::{Result, or_null};
 use super::node::Node;
 use super::post::Post;
-use crate::feeds::{self, Asker, Feeds, LabelQuery, Paging, Selector, Sort, View};
+use super::source::Source;
+use crate::feeds::{self, AccountList, Asker, Feeds, LabelQuery, Paging, Selector, Sort, View};
+use crate::source::status::SharedStatus;
 
 pub struct Query;
 
@@ -141,6 +144,62 @@ impl Query {
             .await
     }
 
+    /// Top-level posts in the communities that an account subscribes to.
+    async fn subscribed(
+        &self,
+        ctx: &Context<'_>,
+        account: String,
+        #[graphql(default_with = "FeedSort::New")] sort: FeedSort,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        page(
+            ctx,
+            Selector::Subscribed(account, sort.into()),
+            filter,
+            Paging { first, after, last, before },
+        )
+        .await
+    }
+
+    /// One community.
+    async fn community(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(name = "ref", desc = "Its reference, or a name such as `hive-123456`.")]
+        reference: String,
+    ) -> Option<Community> {
+        let find = async {
+            let view = view(ctx).await?;
+            Ok(Community::of(&view, view.find_account(&reference).await?))
+        };
+        or_null(ctx, find.await)
+    }
+
+    /// Every community, the one met most recently first.
+    async fn communities(
+        &self,
+        ctx: &Context<'_>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<CommunityConnection> {
+        let paging = Paging { first, after, last, before };
+        Ok(CommunityConnection(view(ctx).await?.accounts(AccountList::Communities, &paging).await?))
+    }
+
+    /// The networks that this server follows live.
+    async fn sources(&self, ctx: &Context<'_>) -> Vec<Source> {
+        ctx.data_unchecked::<Vec<SharedStatus>>()
+            .iter()
+            .map(|status| Source::from(&*status.lock()))
+            .collect()
+    }
+
     /// One post.
     async fn post(
         &self,
@@ -175,7 +234,7 @@ impl Query {
         or_null(ctx, find.await)
     }
 
-    /// A post or an account, by its id.
+    /// A post, an account or a community, by its id.
     async fn node(
         &self,
         ctx: &Context<'_>,

@@ -23,7 +23,7 @@ const RAW_JSON: &str = "$serde_json::private::RawValue";
 pub fn depends_only_on_records(field: &str) -> bool {
     const POST: &str = "id ref network author title text category tags languages media createdAt editedAt depth \
         likeCount repostCount replyCount descendantCount labels extra __typename";
-    const INSIDE: &str = "handle displayName bio avatarUrl followerCount followingCount \
+    const INSIDE: &str = "handle displayName bio avatarUrl bannerUrl location website reputation followerCount followingCount \
         kind url alt labeler value expiresAt";
     POST.split(' ').chain(INSIDE.split(' ')).any(|name| name == field)
 }

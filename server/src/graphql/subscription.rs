@@ -23,6 +23,10 @@ pub enum FeedSelector {
     Category(String),
     /// This tag.
     Tag(String),
+    /// This community.
+    Community(String),
+    /// The communities that this account subscribes to.
+    Subscribed(String),
     /// This account's posts and reposts.
     Author(String),
     /// Replies to this post, at any depth.
@@ -86,6 +90,8 @@ async fn updates(
         Some(FeedSelector::Mentions(account)) => Selector::Mentions(account),
         Some(FeedSelector::Category(name)) => Selector::Category(name, Sort::New),
         Some(FeedSelector::Tag(name)) => Selector::Tag(name, Sort::New),
+        Some(FeedSelector::Community(name)) => Selector::Community(name),
+        Some(FeedSelector::Subscribed(account)) => Selector::Subscribed(account, Sort::New),
         Some(FeedSelector::Author(account)) => Selector::Author(account),
         Some(FeedSelector::Thread(post)) => Selector::Thread(post),
     };

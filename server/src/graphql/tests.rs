@@ -48,7 +48,7 @@ async fn statements_do_not_grow_with_the_page() {
         Store::open(&format!("sqlite://{}/test.db", folder.path().display())).await.unwrap(),
     );
     let history = History { walks: Duration::from_hours(1), live: Duration::from_hours(1) };
-    let (writer, task) = Writer::start(store.clone(), Some(history));
+    let (writer, task) = Writer::start(store.clone(), Default::default(), Some(history));
     let events =
         Simulator::of_size(10_000, 1).take(10_000).map(|it| it.input.into_event(it.at).unwrap());
     writer.publish(events.collect()).await.unwrap();
@@ -71,7 +71,8 @@ async fn statements_do_not_grow_with_the_page() {
         for size in [20, 100] {
             // Caches that hold nothing make every read reach the database.
             let feeds = Feeds::new(store.clone(), 0).await.unwrap();
-            let api = Api::new(feeds, writer.clone(), Limits { depth: 32, cost: 100_000 }, 0);
+            let api =
+                Api::new(feeds, writer.clone(), Vec::new(), Limits { depth: 32, cost: 100_000 }, 0);
             let request = Request::new(format!("{{ list: {list} first: {size}) {post} }}"));
             let before = store.reader().statements();
             let page = api

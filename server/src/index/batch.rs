@@ -1,10 +1,15 @@
 //! The state of one batch, from its first load to its commit.
 
+use std::collections::BTreeSet;
+
 use feedloom_entity::label::SubjectKind;
-use feedloom_entity::{account, account_tally, head, label, post, post_content, post_tally};
+use feedloom_entity::{
+    account, account_tally, community, community_role, head, label, post, post_content, post_tally,
+};
 use foldhash::{HashMap, HashSet};
 
 use super::rows::{Clearing, Pair, Rows};
+use super::rules::Rules;
 use crate::event::LinkKind;
 use crate::store::{Session, tables};
 use crate::time::Micros;
@@ -24,6 +29,7 @@ pub type LabelKey = (String, i64, SubjectKind, i64, String);
 
 pub struct Batch<'a> {
     pub session: &'a Session,
+    pub rules: Rules,
     /// With this batch's commit as its last.
     pub head: head::Model,
     /// The wall clock, read once. Only expiry and pruning depend on it.
@@ -34,6 +40,11 @@ pub struct Batch<'a> {
     pub account_ids: HashMap<String, i64>,
     pub accounts: Rows<account::Model>,
     pub account_tallies: Rows<account_tally::Model>,
+
+    pub communities: Rows<community::Model>,
+    /// By community and account.
+    pub roles: HashMap<(i64, i64), community_role::Model>,
+    pub changed_roles: BTreeSet<(i64, i64)>,
 
     pub post_ids: HashMap<String, i64>,
     pub posts: Rows<post::Model>,
@@ -62,16 +73,20 @@ pub struct TopicNames {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(session: &'a Session, mut head: head::Model, now: Micros) -> Self {
+    pub fn new(session: &'a Session, rules: Rules, mut head: head::Model, now: Micros) -> Self {
         head.last_commit += 1;
         Self {
             session,
+            rules,
             head,
             now,
             turn: 0,
             account_ids: HashMap::default(),
             accounts: Rows::new(&tables::ACCOUNTS),
             account_tallies: Rows::new(&tables::ACCOUNT_TALLIES),
+            communities: Rows::new(&tables::COMMUNITIES),
+            roles: HashMap::default(),
+            changed_roles: BTreeSet::new(),
             post_ids: HashMap::default(),
             posts: Rows::new(&tables::POSTS),
             contents: Rows::new(&tables::CONTENTS),

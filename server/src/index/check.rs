@@ -7,7 +7,9 @@ use feedloom_entity::{account, account_tally, feed_entry, post, post_tally};
 use foldhash::{HashMap, HashSet};
 use sea_orm::ModelTrait;
 
-use super::derive::{count_link, link_counts, post_standing, speaker};
+use super::derive::{
+    Place, count_link, count_link_from, count_link_to, link_counts, post_standing, speaker,
+};
 use crate::event::LinkKind;
 use crate::store::{Result, Session, Store, Table, any_of, tables};
 use crate::{lists, ranking, sql};
@@ -119,9 +121,9 @@ impl Check<'_> {
                     self.fault(format!("post {name} should stand as {standing:?}"));
                 }
                 if let Some(parent) = post.hangs_under().map(|id| &others[&id]) {
-                    if (post.depth, &post.category) != (parent.depth + 1, &parent.category) {
+                    if !Place::of(post, Some(parent)).is_recorded_on(post) {
                         self.fault(format!(
-                            "post {name} does not take its depth and category from its parent"
+                            "post {name} does not take its place in its thread from its parent"
                         ));
                     }
                     replies.entry(post.depth).or_default().push((post.id, parent.id, post.shown));
@@ -213,8 +215,8 @@ impl Check<'_> {
             if counted && post.is_some() {
                 count_link(&mut self.post_tallies[target as usize], kind, link, 1);
             } else if counted {
-                self.account_tallies[actor as usize].following += 1;
-                self.account_tallies[target as usize].followers += 1;
+                count_link_from(&mut self.account_tallies[actor as usize], kind, 1);
+                count_link_to(&mut self.account_tallies[target as usize], kind, 1);
             }
         }
     }
@@ -239,6 +241,8 @@ impl Check<'_> {
                     trending,
                     hot_since: stored.hot_since,
                     trending_since: stored.trending_since,
+                    pending_payout: stored.pending_payout,
+                    payout_version: stored.payout_version,
                     ..counts
                 };
                 if stored != expected {
@@ -259,7 +263,12 @@ impl Check<'_> {
                 let stored = stored
                     .remove(&account.id)
                     .unwrap_or(account_tally::Model { account: account.id, ..Default::default() });
-                let expected = self.account_tallies[account.id as usize].clone();
+                // Reputation depends on the order of votes, which the rows do not keep.
+                let expected = account_tally::Model {
+                    reputation: stored.reputation,
+                    reputation_version: stored.reputation_version,
+                    ..self.account_tallies[account.id as usize].clone()
+                };
                 if stored != expected {
                     self.fault(format!(
                         "account {} has {stored:?}, but its rows give {expected:?}",

@@ -31,6 +31,7 @@ impl Batch<'_> {
         tables::POSTS.put(session, &posts).await?;
         tables::POST_TALLIES.put(session, &tallies).await?;
         touched.posts.extend(posts.iter().map(|it| it.id).chain(tallies.iter().map(|it| it.post)));
+        self.flush_communities(&mut touched).await?;
         self.flush_contents(&mut touched).await?;
         self.flush_links(&mut touched).await?;
         self.flush_labels().await?;
@@ -52,6 +53,15 @@ impl Batch<'_> {
             self.log_commit(touched).await?;
         }
         tables::HEAD.put(session, &[&self.head]).await
+    }
+
+    async fn flush_communities(&self, touched: &mut Touched) -> Result<()> {
+        let communities = self.communities.changed();
+        let roles: Vec<_> = self.changed_roles.iter().map(|key| &self.roles[key]).collect();
+        touched.accounts.extend(communities.iter().map(|community| community.account));
+        touched.roles.extend(roles.iter().map(|role| role.community));
+        tables::COMMUNITIES.put(self.session, &communities).await?;
+        tables::ROLES.put(self.session, &roles).await
     }
 
     async fn flush_contents(&self, touched: &mut Touched) -> Result<()> {
@@ -86,11 +96,11 @@ impl Batch<'_> {
                 );
                 match key.kind {
                     LinkKind::Follow => touched.follows.push(key.actor),
-                    LinkKind::Mute | LinkKind::Block => {
+                    LinkKind::Mute | LinkKind::MuteFollow | LinkKind::Block => {
                         touched.shuns.extend([key.actor, key.target])
                     }
                     LinkKind::Repost => touched.reposted.push(key.target),
-                    LinkKind::Vote | LinkKind::Stake => {}
+                    _ => {}
                 }
             }
             let table = tables::links(group[0].0.kind);
@@ -124,8 +134,8 @@ impl Batch<'_> {
     }
 
     async fn log_commit(&self, mut touched: Touched) -> Result<()> {
-        let Touched { posts, accounts, blogs, follows, shuns, reposted } = &mut touched;
-        for ids in [posts, accounts, blogs, follows, shuns, reposted] {
+        let Touched { posts, accounts, blogs, follows, shuns, reposted, roles } = &mut touched;
+        for ids in [posts, accounts, blogs, follows, shuns, reposted, roles] {
             ids.sort_unstable();
             ids.dedup();
         }

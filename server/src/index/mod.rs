@@ -13,8 +13,10 @@ mod flush;
 mod history;
 mod load;
 mod rows;
+mod rules;
 mod writer;
 
 pub use check::{Findings, check};
 pub use history::History;
-pub use writer::{Checkpoint, PublishError, Receipt, Writer, WriterTask};
+pub use rules::{ChainRules, Rules};
+pub use writer::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer, WriterTask};

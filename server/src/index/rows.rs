@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use feedloom_entity::link::Link;
-use feedloom_entity::{account, account_tally, post, post_content, post_tally};
+use feedloom_entity::{account, account_tally, community, post, post_content, post_tally};
 use foldhash::HashMap;
 use sea_orm::ModelTrait;
 
@@ -28,7 +28,14 @@ macro_rules! keyed {
     )*};
 }
 
-keyed!(account.id, account_tally.account, post.id, post_content.post, post_tally.post);
+keyed!(
+    account.id,
+    account_tally.account,
+    community.account,
+    post.id,
+    post_content.post,
+    post_tally.post
+);
 
 struct Tracked<M> {
     now: M,

@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::apply::{Outcome, screen};
 use super::batch::Batch;
 use super::history::History;
+use super::rules::Rules;
 use crate::event::{Event, Reason};
 use crate::store::{self, Store, tables};
 use crate::{sql, time};
@@ -18,6 +19,8 @@ use crate::{sql, time};
 /// A batch takes what is queued and no more, so a lone event commits at once and an import gets
 /// batches this large.
 const SUBMISSIONS_PER_BATCH: usize = 64;
+/// Where a source cuts its submissions, so that a full queue is a batch of bounded size.
+pub const EVENTS_PER_SUBMISSION: usize = 1000;
 /// How often an idle writer looks for labels to lapse and history to prune.
 const IDLE_TICK: Duration = Duration::from_millis(100);
 /// A pause between back-to-back batches, in which another process can take the write lock.
@@ -86,12 +89,18 @@ pub type WriterTask = tokio::task::JoinHandle<store::Result<()>>;
 
 impl Writer {
     /// Starts the writer. A server gives its `history`; other commands leave pruning to a server.
-    pub fn start(store: Arc<Store>, history: Option<History>) -> (Self, WriterTask) {
+    pub fn start(store: Arc<Store>, rules: Rules, history: Option<History>) -> (Self, WriterTask) {
         let (queue, submissions) = mpsc::channel(SUBMISSIONS_PER_BATCH);
         let (committed, commits) = watch::channel(());
         let stopping = CancellationToken::new();
-        let task =
-            Task { store, history, committed, stopping: stopping.clone(), has_backlog: false };
+        let task = Task {
+            store,
+            rules,
+            history,
+            committed,
+            stopping: stopping.clone(),
+            has_backlog: false,
+        };
         // A thread of its own, as SQLite blocks and a batch is a long computation.
         let runtime = tokio::runtime::Handle::current();
         (
@@ -139,6 +148,7 @@ impl Writer {
 
 struct Task {
     store: Arc<Store>,
+    rules: Rules,
     history: Option<History>,
     committed: watch::Sender<()>,
     stopping: CancellationToken,
@@ -222,7 +232,7 @@ impl Task {
 
     async fn attempt(&mut self, group: &[Submission]) -> store::Result<Attempt> {
         let (session, head) = self.store.begin_write().await?;
-        let mut batch = Batch::new(&session, head, time::now());
+        let mut batch = Batch::new(&session, self.rules, head, time::now());
         let events: Vec<_> =
             group.iter().flat_map(|it| &it.events).filter(|event| screen(event).is_ok()).collect();
         let (rows, rows_per_event) = PRUNED_ROWS;

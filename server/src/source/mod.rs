@@ -1,10 +1,11 @@
 //! Decoding each wire format into [`Event`]s. Nothing here touches a table.
 
 pub mod app;
-mod hive;
+pub mod hive;
 mod jetstream;
 pub mod json;
 pub mod lines;
+pub mod status;
 
 use feedloom_entity::Network;
 

@@ -85,6 +85,10 @@ impl<M: ModelTrait + Default> Table<M> {
         }
     }
 
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     /// A statement in which `{table}` stands for this table.
     pub fn sql(&self, template: &'static str) -> &'static Sql {
         self.render("", template)

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use feedloom_entity::link::{self, Link};
 use feedloom_entity::{
-    account, account_tally, change, commit_log, era, feed_entry, head, import_run, label,
-    label_account, past_entry, post, post_content, post_tally, settlement, source, topic,
+    account, account_tally, change, commit_log, community, community_role, era, feed_entry, head,
+    import_run, label, label_account, past_entry, post, post_content, post_tally, settlement,
+    source, topic,
 };
 
 use super::{Error, Result, Session, Table};
@@ -35,6 +36,12 @@ tables! {
     FOLLOWS: link::follow as Link;
     MUTES: link::mute as Link;
     BLOCKS: link::block as Link;
+    BLACKLISTS: link::blacklist as Link;
+    MUTE_FOLLOWS: link::mute_follow as Link;
+    BLACKLIST_FOLLOWS: link::blacklist_follow as Link;
+    SUBSCRIPTIONS: link::subscription as Link;
+    COMMUNITIES: community;
+    ROLES: community_role;
     TOPICS: topic;
     ENTRIES: feed_entry;
     PAST_ENTRIES: past_entry;
@@ -57,6 +64,10 @@ pub fn links(kind: LinkKind) -> &'static Table<Link> {
         LinkKind::Follow => &FOLLOWS,
         LinkKind::Mute => &MUTES,
         LinkKind::Block => &BLOCKS,
+        LinkKind::Blacklist => &BLACKLISTS,
+        LinkKind::MuteFollow => &MUTE_FOLLOWS,
+        LinkKind::BlacklistFollow => &BLACKLIST_FOLLOWS,
+        LinkKind::Subscription => &SUBSCRIPTIONS,
     }
 }
 
@@ -65,4 +76,8 @@ pub async fn head(session: &Session) -> Result<head::Model> {
         .await?
         .pop()
         .ok_or_else(|| Error::corrupt("the head row is missing"))
+}
+
+pub async fn source(session: &Session, name: &str) -> Result<Option<source::Model>> {
+    Ok(SOURCES.find(session, "name = $1", vec![name.into()]).await?.pop())
 }

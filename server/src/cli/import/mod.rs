@@ -42,7 +42,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let inputs = args.files.into_iter().map(Input::find).collect::<anyhow::Result<Vec<_>>>()?;
     let progress = progress_bar(&inputs);
     let store = Arc::new(Store::open(&settings.database_url).await?);
-    let (writer, writer_task) = Writer::start(store.clone(), None);
+    let (writer, writer_task) = Writer::start(store.clone(), settings.rules(), None);
 
     let (submitted, mut receipts) = mpsc::unbounded_channel();
     let reader = Reader::new(args.format, store, writer, submitted, progress.clone()).await?;
@@ -79,7 +79,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     if was_out_of_order {
         println!(
-            "Some blocks came out of chain order. Nothing newer was overwritten, but patches are exact only in order."
+            "Some blocks came out of chain order. Nothing newer was overwritten, but patches, roles and reputation are exact only in order."
         );
     }
     if tally.unreadable > 0 {

@@ -20,10 +20,9 @@ impl ChainOrder {
             return Ok(None);
         }
         let name = format!("{} import", network.name());
-        let stored =
-            tables::SOURCES.find(session, "name = $1", vec![name.as_str().into()]).await?.pop();
+        let stored = tables::source(session, &name).await?;
         Ok(Some(Self {
-            highest: stored.unwrap_or(source::Model { name, position: 0 }),
+            highest: stored.unwrap_or(source::Model { name, ..Default::default() }),
             is_behind: false,
         }))
     }

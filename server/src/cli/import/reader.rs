@@ -12,13 +12,12 @@ use tokio::sync::mpsc;
 
 use super::order::ChainOrder;
 use super::seen::SeenLines;
-use crate::index::{Checkpoint, PublishError, Receipt, Writer};
+use crate::index::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer};
 use crate::source::lines::Lines;
 use crate::source::{Decoded, Format};
 use crate::store::Store;
 
-/// A submission ends at whichever comes first, which bounds the memory that a full queue takes.
-const EVENTS_PER_SUBMISSION: usize = 1000;
+/// Long lines end a submission early, which bounds the memory that a full queue takes.
 const BYTES_PER_SUBMISSION: usize = 512 << 10;
 
 pub struct Input {

@@ -20,6 +20,9 @@ impl Batch<'_> {
             |account| {
                 account.display_name.clone_from(&profile.display_name);
                 account.bio.clone_from(&profile.bio);
+                account.banner_url.clone_from(&profile.banner_url);
+                account.location.clone_from(&profile.location);
+                account.website.clone_from(&profile.website);
                 account.profile_is_fallback = profile.is_fallback;
                 account.avatar_url.clone_from(&profile.avatar_url);
                 set_self_labels(&mut account.labels, &account.reference, &profile.self_labels);

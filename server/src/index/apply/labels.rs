@@ -13,7 +13,17 @@ const EXPIRIES_PER_BATCH: i64 = 10_000;
 
 impl Batch<'_> {
     pub(super) fn log_label(&mut self, event: &Event, label: &Label) -> Outcome {
-        let subject = self.id_of(label.subject_kind, &label.subject);
+        self.log_label_on(event, self.id_of(label.subject_kind, &label.subject), None, label)
+    }
+
+    /// On an account, `community` narrows the label to its posts there.
+    pub(super) fn log_label_on(
+        &mut self,
+        event: &Event,
+        subject: i64,
+        community: Option<i64>,
+        label: &Label,
+    ) -> Outcome {
         let key =
             (label.labeler.clone(), label.seq, label.subject_kind, subject, label.value.clone());
         if !self.logged_labels.insert(key) {
@@ -29,6 +39,8 @@ impl Batch<'_> {
             value: label.value.clone(),
             negated: label.negated,
             cid: label.cid.clone(),
+            moderator: label.moderator.clone(),
+            note: label.note.clone(),
             at: event.at,
             expires_at: label.expires_at,
         });
@@ -37,6 +49,7 @@ impl Batch<'_> {
             value: label.value.clone(),
             precedence: Some(label.precedence),
             active: !label.negated,
+            community,
             expires_at: label.expires_at,
         };
         self.revise_labels(label.subject_kind, subject, |verdicts| {
@@ -104,6 +117,7 @@ pub(super) fn set_self_labels(verdicts: &mut Vec<Verdict>, author: &str, values:
         value: value.clone(),
         precedence: None,
         active: true,
+        community: None,
         expires_at: None,
     });
     // At the front, so that writing the same record again leaves the row as it was.

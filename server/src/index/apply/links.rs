@@ -1,11 +1,21 @@
-//! Votes, reposts, follows, mutes and blocks.
+//! Votes, reposts, follows and every other link.
 
+use feedloom_entity::account;
 use feedloom_entity::link::Link;
 
 use super::Outcome;
-use crate::event::{Event, LinkAction};
+use crate::event::{Event, LinkAction, LinkKind};
 use crate::index::batch::{Batch, PairKey, UNKNOWN_TARGET};
 use crate::index::rows::Pair;
+use crate::store::tables;
+
+fn last_reset(account: &account::Model, kind: LinkKind) -> Option<i64> {
+    account
+        .resets
+        .iter()
+        .find(|(list, _)| list == tables::links(kind).name())
+        .map(|(_, version)| *version)
+}
 
 impl Batch<'_> {
     pub fn target_of(&self, link: &LinkAction) -> Option<i64> {
@@ -18,7 +28,8 @@ impl Batch<'_> {
         let named = self.target_of(action);
         let is_void = |target| {
             if !kind.targets_post() {
-                return target == actor;
+                let is_own = target == actor && kind != LinkKind::Subscription;
+                return is_own || !event.supersedes(last_reset(&self.accounts[actor], kind));
             }
             !event.supersedes(self.posts[target].cleared_version)
         };
@@ -61,7 +72,24 @@ impl Batch<'_> {
         Outcome::Applied
     }
 
-    fn open_pair(&mut self, key: PairKey) -> &mut Pair {
+    /// Withdraws all of `actor`'s older links of one kind.
+    pub(super) fn reset_links(&mut self, event: &Event, actor: i64, kind: LinkKind) -> Outcome {
+        if !event.supersedes(last_reset(&self.accounts[actor], kind)) {
+            return Outcome::Known;
+        }
+        let (resets, list) = (&mut self.accounts.edit(actor).resets, tables::links(kind).name());
+        resets.retain(|(held, _)| held != list);
+        resets.push((list.to_owned(), event.version));
+        for (_, pair) in
+            self.pairs.iter_mut().filter(|(key, _)| (key.kind, key.actor) == (kind, actor))
+        {
+            // The reset's version now guards against older events, so they need no tombstones.
+            pair.now.retain(|link| link.version > event.version);
+        }
+        Outcome::Applied
+    }
+
+    pub(super) fn open_pair(&mut self, key: PairKey) -> &mut Pair {
         let pair = self.pairs.entry(key).or_default();
         if key.kind.targets_post() {
             pair.clear(self.clearings.get(&key.target));

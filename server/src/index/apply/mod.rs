@@ -39,6 +39,11 @@ pub fn screen(event: &Event) -> Result<(), Reason> {
 impl Batch<'_> {
     pub fn apply(&mut self, event: &Event) -> Outcome {
         self.turn += 1;
+        if event.network.is_chain()
+            && let Err(reason) = self.check_existence(event)
+        {
+            return Outcome::Rejected(reason);
+        }
         match &event.action {
             Action::Post(draft) => self.write_post(event, draft),
             Action::Delete { post } => self.delete_post(event, self.post_ids[post]),
@@ -52,6 +57,20 @@ impl Batch<'_> {
                 self.set_status(event, self.account_ids[account], *active)
             }
             Action::Label(label) => self.log_label(event, label),
+            Action::Reset { actor, kind } => {
+                self.reset_links(event, self.account_ids[actor], *kind)
+            }
+            Action::CreateAccount { account } => {
+                self.create_account(event, self.account_ids[account])
+            }
+            Action::EffectiveVote(vote) => self.apply_effective_vote(event, vote),
+            Action::Reputation { account, raw } => {
+                self.set_reputation(event, self.account_ids[account], *raw)
+            }
+            Action::Moderate(moderation) => {
+                self.moderate(event, moderation).unwrap_or_else(Outcome::Rejected)
+            }
+            Action::Community(snapshot) => self.load_snapshot(event, snapshot),
         }
     }
 }

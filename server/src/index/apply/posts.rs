@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use feedloom_entity::post::{State, Topics};
-use feedloom_entity::{Network, Packed, post_content};
+use feedloom_entity::{Packed, post, post_content};
 
 use super::labels::set_self_labels;
 use super::{Outcome, chain};
@@ -37,12 +37,7 @@ impl Batch<'_> {
         };
 
         if !is_edit {
-            self.create_post(
-                event,
-                id,
-                author,
-                draft.parent.as_ref().map(|parent| self.post_ids[parent]),
-            );
+            self.create_post(event, id, author, draft);
         }
         self.mark_for_review(id);
         let quoted = draft.quoted.as_ref().map(|quoted| self.post_ids[quoted]);
@@ -59,8 +54,8 @@ impl Batch<'_> {
         (post.version, post.quoted, post.category) = (Some(event.version), quoted, category);
         post.languages = Packed(draft.languages.clone());
         set_self_labels(&mut post.labels, &draft.author, &draft.self_labels);
-        self.topic_names
-            .insert(id, topic_names(event.network, draft, is_top_level, post.category.as_deref()));
+        let names = self.topics_of(event, &self.posts[id], draft);
+        self.topic_names.insert(id, names);
 
         let content = self.contents.edit(id);
         let written = post_content::Model {
@@ -80,7 +75,8 @@ impl Batch<'_> {
         if is_edit && !differs { Outcome::Known } else { Outcome::Applied }
     }
 
-    fn create_post(&mut self, event: &Event, id: i64, author: i64, parent: Option<i64>) {
+    fn create_post(&mut self, event: &Event, id: i64, author: i64, draft: &Draft) {
+        let parent = draft.parent.as_ref().map(|parent| self.post_ids[parent]);
         let closes_cycle = self.may_have_replies(id)
             && successors(parent, |ancestor| self.posts[*ancestor].hangs_under())
                 .any(|ancestor| ancestor == id);
@@ -97,7 +93,11 @@ impl Batch<'_> {
         post.author = Some(author);
         post.parent = parent;
         post.closes_cycle = closes_cycle || parent == Some(id);
+        post.parent_author = draft.parent_author.as_ref().map(|account| self.account_ids[account]);
         post.shown_since = None;
+        if event.network.is_chain() {
+            self.join_community(event, id, author, draft);
+        }
     }
 
     /// Spares an ordinary new reply the walk up its thread.
@@ -126,6 +126,9 @@ impl Batch<'_> {
         self.clear_links(event.version, id);
         self.review.insert(id, self.turn);
         self.topic_names.remove(&id);
+        if event.network.is_chain() {
+            self.leave_community(event, id);
+        }
         // The tombstone keeps its place in the thread, so that replies below it still count above it.
         let post = self.posts.edit(id);
         let was_deleted = post.state == State::Deleted;
@@ -162,28 +165,28 @@ impl Batch<'_> {
         self.posts.edit(id).paid_out = true;
         Outcome::Applied
     }
-}
 
-fn topic_names(
-    network: Network,
-    draft: &Draft,
-    is_top_level: bool,
-    category: Option<&str>,
-) -> TopicNames {
-    let mut names = TopicNames::default();
-    if is_top_level {
-        let languages = draft.languages.iter().map(|language| Topic::Language(network, language));
-        let tags = draft.tags.iter().map(|tag| Topic::Tag(tag));
-        let topics = [Topic::Network(network)]
-            .into_iter()
-            .chain(languages)
-            .chain(category.map(Topic::Category));
-        names.ranked = topics.chain(tags).map(Topic::name).collect();
+    fn topics_of(&self, event: &Event, post: &post::Model, draft: &Draft) -> TopicNames {
+        let mut names = TopicNames::default();
+        if post.parent.is_none() {
+            let mut topics = vec![Topic::Network(post.network)];
+            topics.extend(
+                draft.languages.iter().map(|language| Topic::Language(post.network, language)),
+            );
+            topics.extend(post.category.as_deref().map(Topic::Category));
+            topics.extend(post.community.map(Topic::Community));
+            topics.extend(draft.tags.iter().map(|tag| Topic::Tag(tag)));
+            names.ranked = topics.into_iter().map(Topic::name).collect();
+        }
+        if !draft.mentions.is_empty() {
+            let own = Topic::Mention(&draft.author).name();
+            let mentioned =
+                draft.mentions.iter().filter(|account| self.account_exists(event, account));
+            names.timed = mentioned
+                .map(|account| Topic::Mention(account).name())
+                .filter(|name| *name != own)
+                .collect();
+        }
+        names
     }
-    if !draft.mentions.is_empty() {
-        let own = Topic::Mention(&draft.author).name();
-        names.timed = draft.mentions.iter().map(|account| Topic::Mention(account).name()).collect();
-        names.timed.retain(|name| *name != own);
-    }
-    names
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use feedloom_entity::link::Link;
-use feedloom_entity::post_tally;
+use feedloom_entity::{account_tally, post_tally};
 
 use crate::event::LinkKind;
 use crate::index::batch::Batch;
@@ -21,6 +21,21 @@ pub fn count_link(tally: &mut post_tally::Model, kind: LinkKind, link: &Link, si
             // Wrapping keeps an absurd amount reversible.
             tally.rshares = tally.rshares.wrapping_add(link.strength.wrapping_mul(sign));
         }
+        _ => {}
+    }
+}
+
+/// Likewise for the two ends of a link between accounts.
+pub fn count_link_from(tally: &mut account_tally::Model, kind: LinkKind, sign: i64) {
+    if kind == LinkKind::Follow {
+        tally.following += sign;
+    }
+}
+
+pub fn count_link_to(tally: &mut account_tally::Model, kind: LinkKind, sign: i64) {
+    match kind {
+        LinkKind::Follow => tally.followers += sign,
+        LinkKind::Subscription => tally.subscribers += sign,
         _ => {}
     }
 }
@@ -46,9 +61,9 @@ impl Batch<'_> {
                     .collect::<Vec<_>>(),
             )
             .await?;
-        for (_, link, sign) in follows {
-            self.account_tallies.edit(link.actor).following += sign;
-            self.account_tallies.edit(link.target).followers += sign;
+        for (kind, link, sign) in follows {
+            count_link_from(self.account_tallies.edit(link.actor), kind, sign);
+            count_link_to(self.account_tallies.edit(link.target), kind, sign);
         }
 
         self.tallies

@@ -15,9 +15,10 @@ use feedloom_entity::change;
 
 use super::batch::Batch;
 use crate::store::Result;
-pub use counts::count_link;
+pub use counts::{count_link, count_link_from, count_link_to};
 pub use entries::EntryChanges;
 pub use standing::{link_counts, post_standing, speaker};
+pub use threads::Place;
 
 pub struct Derived {
     pub entries: EntryChanges,

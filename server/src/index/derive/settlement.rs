@@ -20,13 +20,15 @@ enum Stage {
 }
 
 /// A settlement stores its index here, so new stages go at the end.
-const STAGES: [Stage; 6] = [
+const STAGES: [Stage; 8] = [
     Stage::Posts,
     Stage::LinksFrom(LinkKind::Vote),
     Stage::LinksFrom(LinkKind::Stake),
     Stage::LinksFrom(LinkKind::Repost),
     Stage::LinksFrom(LinkKind::Follow),
     Stage::LinksTo(LinkKind::Follow),
+    Stage::LinksFrom(LinkKind::Subscription),
+    Stage::LinksTo(LinkKind::Subscription),
 ];
 
 impl Stage {
@@ -50,8 +52,10 @@ fn at_start_of(stage: i64, account: i64) -> settlement::Model {
 }
 
 /// What an account's rows depend on.
-fn standing(account: &account::Model) -> (bool, Vec<&str>) {
-    let labels = active_labels(&account.labels).map(|label| label.value.as_str()).collect();
+fn standing(account: &account::Model) -> (bool, Vec<(&str, Option<i64>)>) {
+    let labels = active_labels(&account.labels)
+        .map(|label| (label.value.as_str(), label.community))
+        .collect();
     (Audience::default().actor_absence(account).is_none(), labels)
 }
 

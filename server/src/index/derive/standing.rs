@@ -64,7 +64,7 @@ pub fn link_counts(
     target: Option<&account::Model>,
 ) -> bool {
     let is_visible = |account| Audience::default().actor_absence(account).is_none();
-    !matches!(kind, LinkKind::Mute | LinkKind::Block)
+    (kind.targets_post() || matches!(kind, LinkKind::Follow | LinkKind::Subscription))
         && is_visible(actor)
         && target.is_none_or(is_visible)
 }

@@ -1,5 +1,6 @@
-//! Depth and category, which flow down a thread whichever end of it arrives first.
+//! Depth, category and community, which flow down a thread whichever end of it arrives first.
 
+use feedloom_entity::post;
 use foldhash::HashSet;
 
 use crate::index::batch::Batch;
@@ -57,15 +58,51 @@ impl Batch<'_> {
 
     fn place(&mut self, id: i64) {
         let post = &self.posts[id];
-        let (depth, category) = match post.hangs_under().map(|parent| &self.posts[parent]) {
-            Some(parent) => (parent.depth + 1, &parent.category),
-            None if post.closes_cycle => (1, &None),
-            None => (0, &post.category),
-        };
-        if (depth, category) != (post.depth, &post.category) {
-            let category = category.clone();
+        let place = Place::of(post, post.hangs_under().map(|parent| &self.posts[parent]));
+        if !place.is_recorded_on(post) {
+            let Place { depth, category, community, parent_author } = place;
+            let category = category.cloned();
             let post = self.posts.edit(id);
-            (post.depth, post.category) = (depth, category);
+            (post.depth, post.category, post.community, post.parent_author) =
+                (depth, category, community, parent_author);
         }
+    }
+}
+
+/// What a post takes from the one that it hangs under.
+#[derive(PartialEq)]
+pub struct Place<'a> {
+    depth: i64,
+    category: Option<&'a String>,
+    community: Option<i64>,
+    parent_author: Option<i64>,
+}
+
+impl<'a> Place<'a> {
+    pub fn of(post: &'a post::Model, parent: Option<&'a post::Model>) -> Self {
+        match parent {
+            Some(parent) => Self {
+                depth: parent.depth + 1,
+                parent_author: parent.author.or(post.parent_author),
+                ..Self::on(parent)
+            },
+            None if post.closes_cycle => {
+                Self { depth: 1, category: None, community: None, parent_author: None }
+            }
+            None => Self { depth: 0, parent_author: None, ..Self::on(post) },
+        }
+    }
+
+    fn on(post: &'a post::Model) -> Self {
+        Self {
+            depth: post.depth,
+            category: post.category.as_ref(),
+            community: post.community,
+            parent_author: post.parent_author,
+        }
+    }
+
+    pub fn is_recorded_on(&self, post: &post::Model) -> bool {
+        *self == Place::on(post)
     }
 }

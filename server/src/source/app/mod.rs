@@ -118,12 +118,12 @@ fn draft(post: PostInput) -> Result<Draft, Reason> {
             .collect(),
         mentions: markup.mentions.iter().map(|name| reference::of(Network::App, name)).collect(),
         media: post.media.into_iter().flatten().map(media).collect(),
-        self_labels: Vec::new(),
         extra: post
             .extra
             .filter(|extra| !extra.is_null())
             .map(|extra| json::mend(&extra.to_string()).into_owned()),
         text,
+        ..Default::default()
     })
 }
 
@@ -143,7 +143,7 @@ fn label(label: LabelInput) -> Result<Label, Reason> {
             .filter(|value| !value.is_empty())
             .ok_or("a label's value is empty")?,
         negated: label.negated.unwrap_or(false),
-        cid: None,
         expires_at: label.expires_at.map(|expiry| expiry.0),
+        ..Default::default()
     })
 }

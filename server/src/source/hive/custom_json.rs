@@ -4,12 +4,16 @@ use feedloom_entity::Network;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::community;
+use crate::event::LinkKind::{Blacklist, BlacklistFollow, Follow, Mute, MuteFollow};
 use crate::event::{Action, FULL_STRENGTH, LinkKind, Reason};
 use crate::reference;
 use crate::source::json::mend;
 
 /// Before this block, the object came without its `["follow", …]` wrapper.
 const WRAPPED_FROM_BLOCK: u32 = 6_000_000;
+const WRONG_SHAPE: Reason = "a custom operation of the wrong shape";
+const FORGED: Reason = "a follow or reblog in another account's name";
 
 #[derive(Deserialize)]
 pub struct CustomJson {
@@ -21,65 +25,104 @@ pub struct CustomJson {
 
 impl CustomJson {
     pub fn actions(&self, network: Network, block: u32) -> Result<Vec<Action>, Reason> {
-        if self.id != "follow" && (self.id != "reblog" || network != Network::Hive) {
+        let id = self.id.as_str();
+        if !matches!((id, network), ("follow" | "community", _) | ("reblog", Network::Hive)) {
             return Ok(Vec::new());
         }
-        let ([], [actor]) = (
-            self.required_auths.as_deref().unwrap_or_default(),
-            self.required_posting_auths.as_deref().unwrap_or_default(),
-        ) else {
-            return Err("a follow or reblog without exactly one posting authority");
+        let [active, posting] = [&self.required_auths, &self.required_posting_auths]
+            .map(|it| it.as_deref().unwrap_or_default());
+        let ([], [actor]) = (active, posting) else {
+            return Err("a custom operation without exactly one posting authority");
         };
         let payload: Value = serde_json::from_str(&mend(&self.json))
-            .map_err(|_| "a follow or reblog that is not JSON")?;
+            .map_err(|_| "a custom operation that is not JSON")?;
         let (command, body) = match (&payload, payload.as_array().map(Vec::as_slice)) {
             (_, Some([Value::String(command), body @ Value::Object(_)])) => {
                 (command.as_str(), body)
             }
-            (Value::Object(_), _) if block < WRAPPED_FROM_BLOCK => (self.id.as_str(), &payload),
-            _ => return Err("a follow or reblog of the wrong shape"),
+            (Value::Object(_), _) if block < WRAPPED_FROM_BLOCK => (id, &payload),
+            _ => return Err(WRONG_SHAPE),
         };
-        match command {
-            "follow" if self.id == "follow" => follow(network, actor, body),
-            "reblog" => reblog(network, actor, body).map(|action| vec![action]),
-            _ => Err("a follow or reblog of the wrong shape"),
+        match (id, command) {
+            ("community", _) => {
+                Ok(community::action(network, actor, command, body)?.into_iter().collect())
+            }
+            ("follow", "follow") => follow(network, actor, body),
+            (_, "reblog") => reblog(network, actor, body).map(|action| vec![action]),
+            _ => Err(WRONG_SHAPE),
         }
     }
 }
 
-fn is_account_name(name: &str) -> bool {
+pub fn is_account_name(name: &str) -> bool {
     (3..=16).contains(&name.len())
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+}
+
+/// What a follow's `what` asks for.
+enum Effect {
+    /// Sets or clears these links to each account named.
+    Set(Vec<(LinkKind, bool)>),
+    Reset(&'static [LinkKind]),
+}
+
+fn effect(network: Network, what: &[Value]) -> Option<Effect> {
+    let relate = |follows, mutes| Effect::Set(vec![(Follow, follows), (Mute, mutes)]);
+    let first = match what.first() {
+        None | Some(Value::Null | Value::Bool(_)) => "",
+        Some(first) => first.as_str()?,
+    };
+    if network == Network::Steem {
+        // Steem has a slot for each, and once had "ignore" in the first.
+        return Some(relate(first == "blog", what.iter().take(2).any(|slot| slot == "ignore")));
+    }
+    Some(match first {
+        "blog" | "follow" => relate(true, false),
+        "ignore" => relate(false, true),
+        "" => relate(false, false),
+        "reset_following_list" => Effect::Reset(&[Follow]),
+        "reset_muted_list" => Effect::Reset(&[Mute]),
+        "reset_blacklist" => Effect::Reset(&[Blacklist]),
+        "reset_follow_blacklist" => Effect::Reset(&[BlacklistFollow]),
+        "reset_follow_muted_list" => Effect::Reset(&[MuteFollow]),
+        "reset_all_lists" => Effect::Reset(&[Follow, Mute, Blacklist, BlacklistFollow, MuteFollow]),
+        flag => {
+            let (name, is_set) = flag.strip_prefix("un").map_or((flag, true), |name| (name, false));
+            let kind = match name {
+                "blacklist" => Blacklist,
+                "follow_blacklist" => BlacklistFollow,
+                "follow_muted" => MuteFollow,
+                _ => return None,
+            };
+            Effect::Set(vec![(kind, is_set)])
+        }
+    })
 }
 
 fn follow(network: Network, actor: &str, body: &Value) -> Result<Vec<Action>, Reason> {
     const MALFORMED: Reason = "a malformed follow";
     if body["follower"].as_str().ok_or(MALFORMED)? != actor {
-        return Err("a follow or reblog in another account's name");
+        return Err(FORGED);
     }
-    let what = body["what"].as_array().ok_or(MALFORMED)?;
-    let (follows, mutes) = match (network, what.first().and_then(Value::as_str).unwrap_or_default())
-    {
-        // Steem has a slot for each, and once had "ignore" in the first.
-        (Network::Steem, first) => {
-            (first == "blog", what.iter().take(2).any(|slot| slot == "ignore"))
-        }
-        (_, "blog" | "follow") => (true, false),
-        (_, "ignore") => (false, true),
-        (_, "") => (false, false),
-        _ => return Ok(Vec::new()),
-    };
-    let following = &body["following"];
+    let following = body.get("following").ok_or(MALFORMED)?;
+    let own = || reference::of(network, actor);
+    let links =
+        match body["what"].as_array().and_then(|what| effect(network, what)).ok_or(MALFORMED)? {
+            Effect::Reset(kinds) => {
+                return Ok(kinds.iter().map(|&kind| Action::Reset { actor: own(), kind }).collect());
+            }
+            Effect::Set(links) => links,
+        };
     let targets = following.as_array().map_or(std::slice::from_ref(following), Vec::as_slice);
     let targets = targets
         .iter()
         .filter_map(Value::as_str)
         .filter(|name| is_account_name(name) && *name != actor);
     let actions = targets.flat_map(|target| {
-        [(LinkKind::Follow, follows), (LinkKind::Mute, mutes)].map(|(kind, is_set)| {
+        links.iter().map(|&(kind, is_set)| {
             Action::link(
                 kind,
-                reference::of(network, actor),
+                own(),
                 reference::of(network, target),
                 i64::from(is_set) * FULL_STRENGTH,
             )
@@ -89,22 +132,17 @@ fn follow(network: Network, actor: &str, body: &Value) -> Result<Vec<Action>, Re
 }
 
 fn reblog(network: Network, actor: &str, body: &Value) -> Result<Action, Reason> {
-    let [Some(account), Some(author), Some(permlink)] =
-        ["account", "author", "permlink"].map(|key| body[key].as_str())
+    let [account, author, permlink] =
+        ["account", "author", "permlink"].map(|key| body[key].as_str());
+    let (Some(account), Some(author), Some(permlink)) =
+        (account, author.filter(|it| is_account_name(it)), permlink)
     else {
         return Err("a malformed reblog");
     };
     if account != actor {
-        return Err("a follow or reblog in another account's name");
-    }
-    if !is_account_name(author) {
-        return Err("a malformed reblog");
+        return Err(FORGED);
     }
     let strength = if body["delete"] == "delete" { 0 } else { FULL_STRENGTH };
-    Ok(Action::link(
-        LinkKind::Repost,
-        reference::of(network, actor),
-        reference::of_chain_post(network, author, permlink),
-        strength,
-    ))
+    let post = reference::of_chain_post(network, author, permlink);
+    Ok(Action::link(LinkKind::Repost, reference::of(network, actor), post, strength))
 }

@@ -9,6 +9,8 @@ use crate::source::json::mend;
 /// Hivemind's limits, in characters.
 const NAME_LENGTH: usize = 20;
 const ABOUT_LENGTH: usize = 160;
+const LOCATION_LENGTH: usize = 30;
+const WEBSITE_LENGTH: usize = 100;
 const URL_LENGTH: usize = 1024;
 
 fn object(text: &str) -> Map<String, Value> {
@@ -36,22 +38,35 @@ pub fn of_post(text: &str) -> Draft {
 }
 
 pub fn profile(text: &str) -> Profile {
-    let metadata = object(text);
-    let field = |key| {
-        metadata.get("profile")?.get(key)?.as_str().map(str::trim).filter(|text| !text.is_empty())
-    };
+    profile_in(&Value::Object(object(text)))
+}
+
+/// Whether `text` is JSON with anything in it.
+pub fn has_content(text: &str) -> bool {
+    !object(text).is_empty()
+}
+
+pub fn profile_in(metadata: &Value) -> Profile {
+    let field =
+        |key| metadata["profile"][key].as_str().map(str::trim).filter(|text| !text.is_empty());
+    let picture = |key| field(key).filter(|url| is_web_url(url)).map(str::to_owned);
+    let website = field("website").filter(|url| url.chars().count() <= WEBSITE_LENGTH);
     Profile {
         display_name: field("name")
             .filter(|name| !name.starts_with('@'))
             .map(|name| cut(name, NAME_LENGTH)),
         bio: field("about").map(|about| cut(about, ABOUT_LENGTH)),
-        avatar_url: field("profile_image").filter(|url| is_web_url(url)).map(str::to_owned),
+        location: field("location").map(|location| cut(location, LOCATION_LENGTH)),
+        website: website
+            .map(|url| if is_web_url(url) { url.to_owned() } else { format!("http://{url}") }),
+        avatar_url: picture("profile_image"),
+        banner_url: picture("cover_image"),
         ..Default::default()
     }
 }
 
 /// Keeps `javascript:` and its like away from the pages that show these.
-fn is_web_url(url: &str) -> bool {
+pub fn is_web_url(url: &str) -> bool {
     (url.starts_with("https://") || url.starts_with("http://")) && url.len() <= URL_LENGTH
 }
 

@@ -1,7 +1,9 @@
 //! Blocks and history entries of Hive and Steem, in both of their encodings.
 
+mod community;
 mod custom_json;
 mod metadata;
+pub mod node;
 mod operations;
 
 use chrono::NaiveDateTime;
@@ -11,7 +13,7 @@ use serde_json::value::RawValue;
 
 use self::operations::{Operation, Transaction};
 use super::{Decoded, Decoder, json};
-use crate::event::ChainPosition;
+use crate::event::{Action, ChainPosition, LinkKind};
 use crate::time::{self, Micros};
 
 pub struct ChainDecoder {
@@ -47,6 +49,52 @@ impl ChainDecoder {
     pub fn new(network: Network) -> Self {
         Self { open: Transaction::new(network) }
     }
+
+    fn push(&mut self, placed: Vec<Placed>, into: &mut Decoded) {
+        for (position, at, operation) in placed {
+            match Operation::parse(operation) {
+                Ok(Some(operation)) => self.open.push(position, at, operation, into),
+                Ok(None) => {}
+                Err(_) => into.rejected.push("a malformed operation"),
+            }
+        }
+    }
+}
+
+/// A block from a node.
+struct Block {
+    number: u32,
+    id: String,
+    previous: String,
+    has_votes: bool,
+    decoded: Decoded,
+}
+
+/// Decodes a block, with each of its virtual operations after the transaction that caused it.
+fn decode_block(network: Network, block: &str, history: &[Box<RawValue>]) -> Result<Block, String> {
+    let block: Line = json::parse_line(block)?;
+    let (Some(number), Some(id), Some(previous)) =
+        (block.block_number(), block.block_id.clone(), block.previous.clone())
+    else {
+        return Err("a block has no `block_id` or no `previous`".into());
+    };
+    let (mut placed, at) = (Vec::new(), block.time()?);
+    block.place(&mut placed)?;
+    for entry in history {
+        json::parse_line::<Line>(entry.get())?.place(&mut placed)?;
+    }
+    placed.sort_by_key(|(position, ..)| position.transaction);
+    // Nodes differ in how they date history entries.
+    placed.iter_mut().for_each(|placed| placed.1 = at);
+
+    let (mut decoder, mut decoded) = (ChainDecoder::new(network), Decoded::default());
+    decoder.push(placed, &mut decoded);
+    decoder.finish(&mut decoded);
+    let has_votes = decoded
+        .events
+        .iter()
+        .any(|event| matches!(&event.action, Action::Link(link) if link.kind == LinkKind::Vote));
+    Ok(Block { number, id, previous, has_votes, decoded })
 }
 
 impl Decoder for ChainDecoder {
@@ -62,13 +110,7 @@ impl Decoder for ChainDecoder {
         for item in items {
             item.place(&mut placed)?;
         }
-        for (position, at, operation) in placed {
-            match Operation::parse(operation) {
-                Ok(Some(operation)) => self.open.push(position, at, operation, into),
-                Ok(None) => {}
-                Err(_) => into.rejected.push("a malformed operation"),
-            }
-        }
+        self.push(placed, into);
         if is_whole_block {
             self.finish(into);
         }
@@ -109,11 +151,13 @@ impl<'a> Line<'a> {
         number(&self.block_id).or_else(|| number(&self.previous)?.checked_add(1))
     }
 
-    /// The chain writes UTC with no suffix.
     fn time(&self) -> Result<Micros, String> {
-        let text = self.timestamp.as_deref().ok_or("`timestamp` is missing")?;
-        let bare = text.parse::<NaiveDateTime>().ok().map(|time| time.and_utc().timestamp_micros());
-        bare.or_else(|| time::parse(text))
-            .ok_or_else(|| format!("`timestamp` is not a time: {text:?}"))
+        parse_time(self.timestamp.as_deref().ok_or("`timestamp` is missing")?)
     }
+}
+
+/// The chain writes UTC with no suffix.
+fn parse_time(text: &str) -> Result<Micros, String> {
+    let bare = text.parse::<NaiveDateTime>().ok().map(|time| time.and_utc().timestamp_micros());
+    bare.or_else(|| time::parse(text)).ok_or_else(|| format!("`timestamp` is not a time: {text:?}"))
 }

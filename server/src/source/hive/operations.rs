@@ -4,11 +4,15 @@ use std::borrow::Cow;
 
 use feedloom_entity::Network;
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::custom_json::CustomJson;
 use super::metadata;
-use crate::event::{Action, ChainPosition, Draft, Event, FULL_STRENGTH, LinkKind, Profile, Reason};
+use crate::event::{
+    Action, ChainPosition, Draft, EffectiveVote, Event, FULL_STRENGTH, LinkAction, LinkKind,
+    Profile, Reason,
+};
 use crate::source::Decoded;
 use crate::text::tag_name;
 use crate::time::Micros;
@@ -53,12 +57,18 @@ pub struct Vote {
     /// In an effective vote this is curation weight, which can overflow, and is not read.
     weight: Option<Box<RawValue>>,
     rshares: Option<Box<RawValue>>,
+    #[serde(default)]
+    pending_payout: Value,
 }
 
 #[derive(Deserialize)]
 pub struct AccountUpdate {
     account: Option<String>,
     new_account_name: Option<String>,
+    /// Mining created the miner's account, if it was new.
+    worker_account: Option<String>,
+    #[serde(default)]
+    work: Value,
     json_metadata: Option<String>,
     posting_json_metadata: Option<String>,
 }
@@ -87,7 +97,10 @@ impl Operation {
             | "account_create_with_delegation"
             | "create_claimed_account"
             | "account_update"
-            | "account_update2" => Self::Account(serde_json::from_str(value)?),
+            | "account_update2"
+            | "account_created"
+            | "pow"
+            | "pow2" => Self::Account(serde_json::from_str(value)?),
             _ => return Ok(None),
         }))
     }
@@ -142,7 +155,8 @@ impl Transaction {
             {
                 // Seen without its vote, it still shows which way that went. The vote outranks it.
                 let implied = vote.link(network, LinkKind::Vote, rshares.signum() * FULL_STRENGTH);
-                let first = event(ChainPosition { operation: 0, ..*position }, implied);
+                let first =
+                    event(ChainPosition { operation: 0, ..*position }, Action::Link(implied));
                 into.events.push(Event { version: first.version - 1, ..first });
             }
             match operation.actions(network, position.block, &neighbours) {
@@ -179,17 +193,24 @@ impl Operation {
             Self::Delete(post) => Action::Delete { post: post.reference(network) },
             Self::IneffectiveDelete(post) => Action::Keep { post: post.reference(network) },
             Self::PayoutUpdate(post) => Action::PayOut { post: post.reference(network) },
-            Self::Vote(vote) => vote.link(
-                network,
-                LinkKind::Vote,
-                integer(&vote.weight)?.clamp(-FULL_STRENGTH, FULL_STRENGTH),
-            ),
+            Self::Vote(vote) => {
+                let strength = integer(&vote.weight)?.clamp(-FULL_STRENGTH, FULL_STRENGTH);
+                Action::Link(vote.link(network, LinkKind::Vote, strength))
+            }
             Self::EffectiveVote(vote) => {
                 let scale = if block < RSHARES_RESCALED_AT_BLOCK { 1_000_000 } else { 1 };
-                vote.link(network, LinkKind::Stake, integer(&vote.rshares)?.saturating_mul(scale))
+                Action::EffectiveVote(Box::new(EffectiveVote {
+                    stake: vote.link(
+                        network,
+                        LinkKind::Stake,
+                        integer(&vote.rshares)?.saturating_mul(scale),
+                    ),
+                    author: reference::of(network, &vote.author),
+                    pending_payout: thousandths(&vote.pending_payout),
+                }))
             }
             Self::CustomJson(custom) => return custom.actions(network, block),
-            Self::Account(update) => return Ok(update.action(network).into_iter().collect()),
+            Self::Account(update) => return Ok(update.actions(network)),
         }])
     }
 }
@@ -221,6 +242,10 @@ impl Comment {
             reference: reference::of_chain_post(network, &self.author, &self.permlink),
             author: reference::of(network, &self.author),
             category: tag_name(parent_permlink).filter(|_| parent.is_none()),
+            community: Some(reference::of(network, parent_permlink))
+                .filter(|it| parent.is_none() && reference::community_kind(it).is_some()),
+            parent_author: present(&self.parent_author)
+                .map(|author| reference::of(network, author)),
             parent,
             title: present(&self.title).map(str::to_owned),
             text: self.body.clone(),
@@ -235,25 +260,47 @@ impl Vote {
         [&self.voter, &self.author, &self.permlink]
     }
 
-    fn link(&self, network: Network, kind: LinkKind, strength: i64) -> Action {
+    fn link(&self, network: Network, kind: LinkKind, strength: i64) -> LinkAction {
         let post = reference::of_chain_post(network, &self.author, &self.permlink);
-        Action::link(kind, reference::of(network, &self.voter), post, strength)
+        LinkAction::new(kind, reference::of(network, &self.voter), post, strength)
     }
 }
 
 impl AccountUpdate {
-    /// Empty metadata leaves a profile as it was.
-    fn action(&self, network: Network) -> Option<Action> {
-        let metadata = present(&self.posting_json_metadata).or(present(&self.json_metadata));
-        let name = self
-            .new_account_name
-            .as_ref()
-            .or(self.account.as_ref().filter(|_| metadata.is_some()))?;
-        let is_fallback = present(&self.posting_json_metadata).is_none();
-        let profile = Box::new(Profile {
-            is_fallback,
-            ..metadata.map(metadata::profile).unwrap_or_default()
-        });
-        Some(Action::Profile { account: reference::of(network, name), profile })
+    fn actions(&self, network: Network) -> Vec<Action> {
+        let work = &self.work;
+        let miners = [&work["value"]["input"], &work[1]["input"]]
+            .map(|input| input["worker_account"].as_str());
+        let created = [self.new_account_name.as_deref(), self.worker_account.as_deref()]
+            .into_iter()
+            .chain(miners)
+            .flatten()
+            .next();
+        let Some(account) =
+            created.or(self.account.as_deref()).map(|name| reference::of(network, name))
+        else {
+            return Vec::new();
+        };
+        let posting =
+            present(&self.posting_json_metadata).filter(|text| metadata::has_content(text));
+        // Empty metadata leaves a profile as it was.
+        let profile = posting
+            .or(present(&self.json_metadata))
+            .map(|text| Profile { is_fallback: posting.is_none(), ..metadata::profile(text) });
+        let creation = created.map(|_| Action::CreateAccount { account: account.clone() });
+        creation
+            .into_iter()
+            .chain(profile.map(|profile| Action::Profile { account, profile: Box::new(profile) }))
+            .collect()
+    }
+}
+
+/// An asset in thousandths, from `"1.234 HBD"` or from `{"amount": "1234", "precision": 3}`.
+fn thousandths(asset: &Value) -> Option<i64> {
+    match asset {
+        Value::String(text) => text.split(' ').next()?.replace('.', "").parse().ok(),
+        _ => {
+            asset["amount"].as_str().map_or(asset["amount"].as_i64(), |amount| amount.parse().ok())
+        }
     }
 }

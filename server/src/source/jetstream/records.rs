@@ -70,6 +70,7 @@ struct ProfileRecord {
     display_name: Option<String>,
     description: Option<String>,
     avatar: Value,
+    banner: Value,
     labels: Value,
 }
 
@@ -123,6 +124,11 @@ impl<'a> Commit<'a> {
         let draft = Draft {
             reference,
             author: did.to_owned(),
+            parent_author: parent
+                .as_deref()
+                .and_then(|uri| uri.split('/').nth(2))
+                .map(str::to_owned)
+                .filter(|did| did.starts_with("did:")),
             parent,
             quoted: quoted(&post.embed).map(str::to_owned),
             tags: tag_names(
@@ -177,13 +183,14 @@ impl<'a> Commit<'a> {
         let profile = Profile {
             display_name: record.display_name,
             bio: record.description,
-            is_fallback: false,
+            banner_url: image_url("banner", did, &record.banner),
             avatar_url: image_url("avatar", did, &record.avatar),
             // A profile's other labels are about its pictures, and do not cover the account's posts.
             self_labels: self_labels(&record.labels)
                 .filter(|value| value == SIGNED_IN_ONLY)
                 .take(1)
                 .collect(),
+            ..Default::default()
         };
         Ok((None, Action::Profile { account: did.to_owned(), profile: Box::new(profile) }))
     }

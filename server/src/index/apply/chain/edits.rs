@@ -1,11 +1,11 @@
-//! The rules of Hive and Steem that depend on what a post said before.
+//! What a `comment` operation means, given what its post said before.
 
 use feedloom_entity::{post, post_content};
 use siphasher::sip::SipHasher13;
 
-use super::Outcome;
 use crate::chain_body::{is_patch, mentions, patched};
 use crate::event::{ChainPosition, Draft, Event};
+use crate::index::apply::Outcome;
 use crate::text::tag_names;
 
 /// What a post says once a `comment` operation has been applied to it.

@@ -1,5 +1,7 @@
 //! Bringing into a batch the rows that it needs, a few queries for any number of events.
 
+mod communities;
+
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::{account, post};
 use foldhash::HashSet;
@@ -24,24 +26,24 @@ impl Batch<'_> {
         self.intern_posts(posts).await?;
 
         let (mut written, mut parents, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut keyed, mut labels) = (Vec::new(), Vec::new());
+        let (mut links, mut keyed, mut labels) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut reputed, mut paid, mut resets) = (Vec::new(), Vec::new(), Vec::new());
         for event in events {
             match &event.action {
                 Action::Post(draft) => {
                     written.push(self.post_ids[&draft.reference]);
                     parents.extend(draft.parent.as_ref().map(|parent| self.post_ids[parent]));
                 }
-                Action::Link(link) => {
-                    let actor = self.account_ids[&link.actor];
-                    pairs.extend(self.target_of(link).map(|target| PairKey {
-                        kind: link.kind,
-                        actor,
-                        target,
-                    }));
-                    if !link.key.is_empty() && !self.accounts.is_new(actor) {
-                        keyed.push((link.kind, actor, link.key.as_str()));
-                    }
+                Action::Link(link) => links.push(link),
+                Action::EffectiveVote(vote) => {
+                    links.push(&vote.stake);
+                    reputed.extend(
+                        [&vote.author, &vote.stake.actor].map(|account| self.account_ids[account]),
+                    );
+                    paid.extend(self.target_of(&vote.stake));
                 }
+                Action::Reputation { account, .. } => reputed.push(self.account_ids[account]),
+                Action::Reset { actor, kind } => resets.push((*kind, self.account_ids[actor])),
                 Action::Label(label) => labels.extend::<[Value; 5]>([
                     label.labeler.as_str().into(),
                     label.seq.into(),
@@ -52,10 +54,30 @@ impl Batch<'_> {
                 _ => {}
             }
         }
+        for link in links {
+            let actor = self.account_ids[&link.actor];
+            pairs.extend(self.target_of(link).map(|target| PairKey {
+                kind: link.kind,
+                actor,
+                target,
+            }));
+            if !link.key.is_empty() && !self.accounts.is_new(actor) {
+                keyed.push((link.kind, actor, link.key.as_str()));
+            }
+        }
         self.contents.load(self.session, written).await?;
+        self.account_tallies.load(self.session, reputed).await?;
+        self.tallies.load(self.session, paid).await?;
         self.load_ancestors(parents).await?;
+        self.load_communities(events).await?;
         pairs.extend(self.find_keyed_links(keyed).await?);
         self.load_pairs(pairs).await?;
+        resets.sort_unstable();
+        resets.dedup();
+        for group in resets.chunk_by(|a, b| a.0 == b.0) {
+            let actors: Vec<_> = group.iter().map(|(_, actor)| *actor).collect();
+            self.load_links(group[0].0, "actor = $1", &actors).await?;
+        }
         self.find_logged_labels(labels).await
     }
 
@@ -75,6 +97,7 @@ impl Batch<'_> {
                     id,
                     reference: reference.to_owned(),
                     network: reference::network(reference),
+                    unborn: self.rules.of(reference::network(reference)).complete_history,
                     name_key: reference::handle(reference).map(reference::name_key),
                     ..Default::default()
                 });
@@ -164,8 +187,12 @@ impl Batch<'_> {
 
     /// Loads every link of one kind to these posts.
     pub async fn load_links_to(&mut self, kind: LinkKind, posts: &[i64]) -> Result<()> {
-        let targets = posts.iter().map(|post| (*post).into()).collect();
-        for link in tables::links(kind).find_each(self.session, "target = $1", targets).await? {
+        self.load_links(kind, "target = $1", posts).await
+    }
+
+    async fn load_links(&mut self, kind: LinkKind, end: &'static str, ids: &[i64]) -> Result<()> {
+        let ids = ids.iter().map(|id| (*id).into()).collect();
+        for link in tables::links(kind).find_each(self.session, end, ids).await? {
             self.pairs
                 .entry(PairKey { kind, actor: link.actor, target: link.target })
                 .or_default()

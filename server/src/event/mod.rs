@@ -1,9 +1,14 @@
 //! The network-neutral events that sources produce and the index applies.
 
+mod chain;
+
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
 use feedloom_entity::{Network, post_content::Media};
 
+pub use self::chain::{
+    Act, ChainPosition, CommunitySnapshot, EffectiveVote, Moderation, Properties,
+};
 use crate::time::Micros;
 
 /// The strength of a like, a follow or a 100% vote.
@@ -47,6 +52,22 @@ pub enum Action {
         active: bool,
     },
     Label(Box<Label>),
+    /// Empties one of an account's lists.
+    Reset {
+        actor: String,
+        kind: LinkKind,
+    },
+    CreateAccount {
+        account: String,
+    },
+    EffectiveVote(Box<EffectiveVote>),
+    /// An account's raw reputation, as a node has it.
+    Reputation {
+        account: String,
+        raw: i64,
+    },
+    Moderate(Box<Moderation>),
+    Community(Box<CommunitySnapshot>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,6 +75,10 @@ pub struct Draft {
     pub reference: String,
     pub author: String,
     pub parent: Option<String>,
+    /// Where the parent's reference tells, even before the parent arrives.
+    pub parent_author: Option<String>,
+    /// The account of the community that a top-level post asks to join.
+    pub community: Option<String>,
     pub quoted: Option<String>,
     pub title: Option<String>,
     /// On a chain, an edit may carry a patch here.
@@ -88,6 +113,10 @@ pub enum LinkKind {
     Follow,
     Mute,
     Block,
+    Blacklist,
+    MuteFollow,
+    BlacklistFollow,
+    Subscription,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,12 +124,15 @@ pub struct Profile {
     pub display_name: Option<String>,
     pub bio: Option<String>,
     pub avatar_url: Option<String>,
+    pub banner_url: Option<String>,
+    pub location: Option<String>,
+    pub website: Option<String>,
     /// Applies only while the account has no profile of the other kind.
     pub is_fallback: bool,
     pub self_labels: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Label {
     pub labeler: String,
     pub seq: i64,
@@ -112,11 +144,23 @@ pub struct Label {
     pub negated: bool,
     pub cid: Option<String>,
     pub expires_at: Option<Micros>,
+    pub moderator: Option<String>,
+    pub note: Option<String>,
 }
 
 impl LinkKind {
-    pub const ALL: [Self; 6] =
-        [Self::Vote, Self::Stake, Self::Repost, Self::Follow, Self::Mute, Self::Block];
+    pub const ALL: [Self; 10] = [
+        Self::Vote,
+        Self::Stake,
+        Self::Repost,
+        Self::Follow,
+        Self::Mute,
+        Self::Block,
+        Self::Blacklist,
+        Self::MuteFollow,
+        Self::BlacklistFollow,
+        Self::Subscription,
+    ];
 
     pub fn targets_post(self) -> bool {
         matches!(self, Self::Vote | Self::Stake | Self::Repost)
@@ -128,10 +172,24 @@ impl LinkKind {
     }
 }
 
-impl Action {
+impl LinkAction {
     /// A link on a network that keeps one per pair.
+    pub fn new(kind: LinkKind, actor: String, target: String, strength: i64) -> Self {
+        Self { kind, actor, target: Some(target), key: String::new(), strength }
+    }
+
+    fn references(&self) -> impl Iterator<Item = (SubjectKind, &str)> {
+        let target_kind =
+            if self.kind.targets_post() { SubjectKind::Post } else { SubjectKind::Account };
+        [(SubjectKind::Account, self.actor.as_str())]
+            .into_iter()
+            .chain(self.target.as_deref().map(|target| (target_kind, target)))
+    }
+}
+
+impl Action {
     pub fn link(kind: LinkKind, actor: String, target: String, strength: i64) -> Self {
-        Self::Link(LinkAction { kind, actor, target: Some(target), key: String::new(), strength })
+        Self::Link(LinkAction::new(kind, actor, target, strength))
     }
 }
 
@@ -151,6 +209,10 @@ impl Event {
         match &self.action {
             Action::Post(draft) => {
                 visit(Account, &draft.author);
+                [&draft.parent_author, &draft.community]
+                    .into_iter()
+                    .flatten()
+                    .for_each(|account| visit(Account, account));
                 [&draft.parent, &draft.quoted]
                     .into_iter()
                     .flatten()
@@ -165,42 +227,34 @@ impl Event {
                 visit(Post, post)
             }
             Action::Link(link) => {
-                visit(Account, &link.actor);
-                if let Some(target) = &link.target {
-                    visit(if link.kind.targets_post() { Post } else { Account }, target);
+                link.references().for_each(|(kind, reference)| visit(kind, reference))
+            }
+            Action::EffectiveVote(vote) => {
+                vote.stake.references().for_each(|(kind, reference)| visit(kind, reference));
+                visit(Account, &vote.author);
+            }
+            Action::Moderate(moderation) => {
+                [&moderation.community, &moderation.actor]
+                    .into_iter()
+                    .for_each(|account| visit(Account, account));
+                match &moderation.act {
+                    Act::SetRole { account, .. } | Act::SetTitle { account, .. } => {
+                        visit(Account, account)
+                    }
+                    Act::Mute { post, .. } | Act::Pin { post, .. } => visit(Post, post),
+                    Act::Update(_) => {}
                 }
             }
-            Action::Profile { account, .. } | Action::Status { account, .. } => {
-                visit(Account, account)
+            Action::Community(snapshot) => {
+                visit(Account, &snapshot.community);
+                snapshot.roles.iter().for_each(|(account, ..)| visit(Account, account));
             }
+            Action::Profile { account, .. }
+            | Action::Status { account, .. }
+            | Action::Reset { actor: account, .. }
+            | Action::CreateAccount { account }
+            | Action::Reputation { account, .. } => visit(Account, account),
             Action::Label(label) => visit(label.subject_kind, &label.subject),
         }
-    }
-}
-
-/// The place of an operation in a chain, as a version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ChainPosition {
-    pub block: u32,
-    /// `u16::MAX` for the block's own operations, which follow its transactions.
-    pub transaction: u16,
-    pub operation: u16,
-}
-
-impl ChainPosition {
-    const OPERATION_BITS: u32 = 15;
-
-    pub fn version(self) -> i64 {
-        let transaction = i64::from(self.block) << u16::BITS | i64::from(self.transaction);
-        transaction << Self::OPERATION_BITS
-            | i64::from(self.operation).min((1 << Self::OPERATION_BITS) - 1)
-    }
-
-    pub fn block_of(version: i64) -> i64 {
-        version >> (u16::BITS + Self::OPERATION_BITS)
-    }
-
-    pub fn same_transaction(version: i64, other: i64) -> bool {
-        version >> Self::OPERATION_BITS == other >> Self::OPERATION_BITS
     }
 }

@@ -1,0 +1,66 @@
+//! The flags and config sections that name a chain's nodes and rules.
+
+use std::time::Duration;
+
+use clap::Args;
+use feedloom_entity::Network;
+use serde::Deserialize;
+
+use crate::index::ChainRules;
+use crate::source::hive::node::{Nodes, default_urls};
+
+#[derive(Default, Args)]
+pub struct NodeArgs {
+    /// Use these Hive nodes, separated by commas, or with no URL public ones
+    #[arg(long, value_name = "URL", env = "FEEDLOOM_HIVE", hide_env_values = true)]
+    #[arg(num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    hive: Option<Vec<String>>,
+    /// The same for Steem
+    #[arg(long, value_name = "URL", env = "FEEDLOOM_STEEM", hide_env_values = true)]
+    #[arg(num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    steem: Option<Vec<String>>,
+}
+
+/// The `[hive]` or `[steem]` section.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ChainSettings {
+    nodes: Vec<String>,
+    pub from_block: Option<u32>,
+    #[serde(with = "humantime_serde")]
+    request_timeout: Option<Duration>,
+    complete_history: bool,
+    communities_from_block: Option<u32>,
+}
+
+impl ChainSettings {
+    pub fn rules(&self) -> ChainRules {
+        let from_block =
+            self.communities_from_block.unwrap_or(ChainRules::default().communities_from_block);
+        ChainRules { complete_history: self.complete_history, communities_from_block: from_block }
+    }
+}
+
+impl NodeArgs {
+    fn given(&self, network: Network) -> Option<&Vec<String>> {
+        // A variable that is set but empty turns nothing on.
+        let given = if network == Network::Hive { &self.hive } else { &self.steem };
+        given.as_ref().filter(|urls| **urls != [""])
+    }
+
+    /// Whether a flag or the config asks to follow this chain.
+    pub fn turns_on(&self, network: Network, settings: &ChainSettings) -> bool {
+        self.given(network).is_some() || !settings.nodes.is_empty()
+    }
+
+    pub fn nodes(&self, network: Network, settings: &ChainSettings) -> anyhow::Result<Nodes> {
+        let public = default_urls(network).iter().map(|url| (*url).to_owned()).collect();
+        let urls = self
+            .given(network)
+            .into_iter()
+            .chain([&settings.nodes])
+            .find(|urls| !urls.is_empty())
+            .unwrap_or(&public);
+        Nodes::new(network, urls, settings.request_timeout.unwrap_or(Duration::from_secs(30)))
+    }
+}

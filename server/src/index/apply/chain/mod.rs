@@ -1,0 +1,9 @@
+//! The rules of Hive and Steem that need state.
+
+mod communities;
+mod edits;
+mod existence;
+mod moderation;
+mod reputation;
+
+pub use edits::complete;

@@ -1,0 +1,160 @@
+//! Following a chain up to its last irreversible block, so that no block is ever undone.
+
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use feedloom_entity::source;
+use futures_util::future::BoxFuture;
+use futures_util::{StreamExt, stream};
+use indicatif::{HumanCount, HumanDuration};
+use tokio::sync::mpsc;
+
+use super::Nodes;
+use super::blocks::{Fetcher, RANGE_BLOCKS, broken_link};
+use crate::index::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer};
+use crate::source::Decoded;
+use crate::time::{self, Micros, SECOND};
+
+/// Seven days, the span in which posts rank.
+const DEFAULT_BLOCKS_BACK: u32 = 7 * 24 * 60 * 20;
+const RANGES_IN_FLIGHT: usize = 4;
+const POLL: Duration = Duration::from_secs(1);
+/// A node whose head is older than this has stalled, so another is asked next.
+const STALE_HEAD: Micros = 30 * SECOND;
+const REPORT_INTERVAL: Duration = Duration::from_secs(10);
+
+pub struct Follower {
+    pub nodes: Nodes,
+    /// Where a new store starts.
+    pub from_block: Option<u32>,
+    /// Where this store has got to.
+    pub stored: Option<source::Model>,
+}
+
+/// Blocks that the writer has been given.
+struct Submitted {
+    through: u32,
+    rejected: Receipt,
+    receipt: BoxFuture<'static, Result<Receipt, PublishError>>,
+}
+
+impl Follower {
+    /// Runs until the writer stops, or no node is of the right chain.
+    pub async fn run(&self, writer: Writer) -> anyhow::Result<()> {
+        let (submitted, receipts) = mpsc::unbounded_channel();
+        tokio::try_join!(self.submit_blocks(writer, submitted), self.track_commits(receipts))
+            .map(drop)
+    }
+
+    async fn submit_blocks(
+        &self,
+        writer: Writer,
+        submitted: mpsc::UnboundedSender<Submitted>,
+    ) -> anyhow::Result<()> {
+        let (nodes, name) = (&self.nodes, self.nodes.network.name());
+        let mut at = self.stored.clone();
+        if at.is_some() && self.from_block.is_some() {
+            tracing::info!(
+                "{name}: resuming from the stored position; the starting block applies only to a new store"
+            );
+        }
+        let (fetcher, mut links) = (Fetcher::new(nodes), nodes.attempts());
+        loop {
+            let head = nodes.head().await?;
+            let at = at.get_or_insert_with(|| {
+                let first = self
+                    .from_block
+                    .unwrap_or(head.irreversible.saturating_sub(DEFAULT_BLOCKS_BACK))
+                    .max(1);
+                tracing::info!("{name}: starting at block {}", HumanCount(first.into()));
+                source::Model { name: name.into(), position: (first - 1).into(), block_id: None }
+            });
+            {
+                let mut status = nodes.status.lock();
+                status.head = status.head.max(Some(head.irreversible));
+            }
+            let first = at.position as u32 + 1;
+            if first > head.irreversible {
+                if time::now() - head.time > STALE_HEAD {
+                    nodes.rotate();
+                }
+                tokio::time::sleep(POLL).await;
+                continue;
+            }
+
+            let starts = (first..=head.irreversible).step_by(RANGE_BLOCKS as usize);
+            let ranges = starts.map(|start| {
+                fetcher.fetch(start..=head.irreversible.min(start + RANGE_BLOCKS - 1))
+            });
+            let mut ranges = pin!(stream::iter(ranges).buffered(RANGES_IN_FLIGHT));
+            while let Some(blocks) = ranges.next().await {
+                if at.block_id.as_ref().is_some_and(|id| *id != blocks[0].previous) {
+                    links.node();
+                    links.failed(&broken_link(blocks[0].number)).await;
+                    break;
+                }
+                links.succeeded();
+                let (mut blocks, mut held) = (blocks.into_iter().peekable(), Decoded::default());
+                while let Some(block) = blocks.next() {
+                    held.events.extend(block.decoded.events);
+                    held.rejected.extend(block.decoded.rejected);
+                    if held.events.len() >= EVENTS_PER_SUBMISSION || blocks.peek().is_none() {
+                        (at.position, at.block_id) = (block.number.into(), Some(block.id));
+                        let mut rejected = Receipt::default();
+                        held.rejected.drain(..).for_each(|reason| rejected.reject(reason));
+                        let receipt = writer
+                            .ingest(
+                                std::mem::take(&mut held.events),
+                                Some(Checkpoint::Position(at.clone())),
+                            )
+                            .await;
+                        submitted
+                            .send(Submitted {
+                                through: block.number,
+                                rejected,
+                                receipt: Box::pin(receipt),
+                            })
+                            .ok();
+                    }
+                }
+            }
+        }
+    }
+
+    async fn track_commits(
+        &self,
+        mut receipts: mpsc::UnboundedReceiver<Submitted>,
+    ) -> anyhow::Result<()> {
+        let (mut total, mut measured_from) = (Receipt::default(), None::<(Instant, u32)>);
+        let mut was_behind = false;
+        while let Some(Submitted { through, rejected, receipt }) = receipts.recv().await {
+            total.add(&rejected);
+            total.add(&receipt.await?);
+            let mut status = self.nodes.status.lock();
+            status.position = Some(through);
+            status.rejected.clone_from(&total.rejected);
+
+            let (since, from) = *measured_from.get_or_insert((Instant::now(), through));
+            let is_report_due = since.elapsed() >= REPORT_INTERVAL;
+            if through > from && (is_report_due || !was_behind) {
+                status.blocks_per_second =
+                    Some(f64::from(through - from) / since.elapsed().as_secs_f64());
+            }
+            let (name, block, behind) =
+                (status.name, HumanCount(through.into()), status.blocks_behind().unwrap_or(0));
+            if is_report_due && behind > RANGE_BLOCKS {
+                let left =
+                    HumanDuration(Duration::from_secs(status.seconds_left().unwrap_or(0).into()));
+                tracing::info!(
+                    "{name}: at block {block}, {} behind, about {left} left",
+                    HumanCount(behind.into())
+                );
+                was_behind = true;
+            } else if behind == 0 && std::mem::take(&mut was_behind) {
+                tracing::info!("{name}: caught up at block {block}");
+            }
+            measured_from.take_if(|_| is_report_due);
+        }
+        Ok(())
+    }
+}

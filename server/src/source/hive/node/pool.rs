@@ -1,0 +1,142 @@
+//! Several nodes of one chain: backing off, and failing over from one to the next.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use feedloom_entity::Network;
+use reqwest::redirect::Policy;
+use reqwest::{Client, Url};
+
+use super::rpc::{Fault, Head, Node};
+use crate::source::status::{SharedStatus, Status};
+
+const FIRST_DELAY: Duration = Duration::from_millis(100);
+const LONGEST_DELAY: Duration = Duration::from_secs(30);
+
+pub struct Nodes {
+    pub network: Network,
+    pub status: SharedStatus,
+    nodes: Vec<Node>,
+    /// Counts failovers. The node in use is this, modulo their number.
+    turn: AtomicUsize,
+}
+
+impl Nodes {
+    pub fn new(network: Network, urls: &[String], timeout: Duration) -> anyhow::Result<Self> {
+        let agent = concat!("feedloom/", env!("CARGO_PKG_VERSION"));
+        // A redirect would turn the POST into a GET, and lead to a host that nobody named.
+        let client = Client::builder()
+            .timeout(timeout)
+            .redirect(Policy::none())
+            .user_agent(agent)
+            .build()?;
+        let node = |url: &String| {
+            let url = url
+                .trim()
+                .parse::<Url>()
+                .ok()
+                .filter(|url| matches!(url.scheme(), "http" | "https"));
+            let url = url.with_context(|| {
+                format!("a {network:?} node's URL must start with https:// or http://")
+            })?;
+            Ok(Node::new(client.clone(), url, network))
+        };
+        let nodes: Vec<_> = urls.iter().map(node).collect::<anyhow::Result<_>>()?;
+        ensure!(!nodes.is_empty(), "no {network:?} node is named");
+        let status =
+            SharedStatus::new(Status { name: network.name(), ..Default::default() }.into());
+        Ok(Self { network, status, nodes, turn: AtomicUsize::new(0) })
+    }
+
+    pub(super) fn attempts(&self) -> Attempts<'_> {
+        Attempts { pool: self, turn: 0, failures: 0 }
+    }
+
+    pub(super) fn rotate(&self) {
+        self.turn.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Waits for any node's head. It fails only if every node in turn is of another chain.
+    pub(super) async fn head(&self) -> anyhow::Result<Head> {
+        let (mut attempts, mut wrong) = (self.attempts(), 0);
+        loop {
+            let node = attempts.node();
+            let fault = match node.head().await {
+                Ok(head) => {
+                    attempts.succeeded();
+                    return Ok(head);
+                }
+                Err(fault) => fault,
+            };
+            wrong = if matches!(fault, Fault::WrongChain(_)) { wrong + 1 } else { 0 };
+            // A server that has been following keeps serving, and waits for its nodes to come right.
+            if wrong == self.nodes.len() && self.status.lock().head.is_none() {
+                bail!("cannot follow {}: {fault}", node.host());
+            }
+            attempts.failed(&fault).await;
+        }
+    }
+
+    /// Runs `call` until it succeeds or every node has failed it a few times.
+    pub(super) async fn try_each<T>(
+        &self,
+        call: impl AsyncFn(&Node) -> Result<T, Fault>,
+    ) -> anyhow::Result<T> {
+        const TRIES_PER_NODE: usize = 4;
+        let mut attempts = self.attempts();
+        loop {
+            let node = attempts.node();
+            match async { node.reach(1, 1).await.map(|_| call(node))?.await }.await {
+                Ok(result) => return Ok(result),
+                Err(fault) if attempts.failures + 1 >= TRIES_PER_NODE * self.nodes.len() => {
+                    bail!("{}: {fault}", node.host())
+                }
+                Err(fault) => attempts.failed(&fault).await,
+            }
+        }
+    }
+}
+
+/// One task's tries.
+pub(super) struct Attempts<'a> {
+    pool: &'a Nodes,
+    turn: usize,
+    failures: usize,
+}
+
+impl<'a> Attempts<'a> {
+    pub fn node(&mut self) -> &'a Node {
+        self.turn = self.pool.turn.load(Ordering::Relaxed);
+        &self.pool.nodes[self.turn % self.pool.nodes.len()]
+    }
+
+    pub fn succeeded(&mut self) {
+        self.failures = 0;
+        self.pool.status.lock().connected = true;
+    }
+
+    /// Reports the fault of the node last taken, moves on from it, and waits.
+    pub async fn failed(&mut self, fault: &Fault) {
+        let Nodes { nodes, turn, status, network } = self.pool;
+        let message = format!("{}: {fault}", nodes[self.turn % nodes.len()].host());
+        {
+            let mut status = status.lock();
+            if status.connected || status.last_error.as_ref() != Some(&message) {
+                tracing::warn!("{}: {message}", network.name());
+            }
+            (status.connected, status.last_error) = (false, Some(message));
+        }
+        // Tasks that fail together on one node move on by one node, not by one each.
+        turn.compare_exchange(self.turn, self.turn + 1, Ordering::Relaxed, Ordering::Relaxed).ok();
+
+        // The wait doubles each time that all the nodes have failed.
+        let rounds = (self.failures / nodes.len()).min(16) as u32;
+        let asked = match fault {
+            Fault::Status { retry_after: Some(asked), .. } => *asked / nodes.len() as u32,
+            _ => Duration::ZERO,
+        };
+        self.failures += 1;
+        tokio::time::sleep((FIRST_DELAY * 2_u32.pow(rounds)).max(asked).min(LONGEST_DELAY)).await;
+    }
+}
