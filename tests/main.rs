@@ -9,9 +9,13 @@
 #[macro_use]
 mod harness;
 mod model;
+mod node;
 
 mod api_errors;
+mod backfill;
 mod bluesky;
+mod chain_faults;
+mod chain_source;
 mod chains;
 mod commands;
 mod corpus;
