@@ -4,6 +4,7 @@
 
 mod client;
 mod live;
+mod node;
 mod pages;
 mod process;
 
@@ -46,24 +47,36 @@ async fn main() -> Result<()> {
         async |name| Database::create(options.postgres.as_deref(), scratch.path(), name).await;
 
     println!(
-        "| Import of {} simulated events | Events/s | Of the aim | Peak MB |\n|---|---|---|---|",
+        "| Ingesting {} simulated events | Events/s | Of the aim | Peak MB |\n|---|---|---|---|",
         options.events
     );
     let file = scratch.path().join("input.jsonl");
-    for format in ["hive", "jetstream"] {
+    for format in ["jetstream", "hive"] {
         process::simulate(format, options.events, SEED, &file)?;
         let database = database(format).await?;
-        import(&format!("`--format {format}`"), &database, format, &file, options.events).await?;
+        import(&format!("`import --format {format}`"), &database, format, &file, options.events)
+            .await?;
         database.remove().await?;
     }
+    let followed = database("followed").await?;
+    let (seconds, megabytes) = node::catch_up(&followed, &file).await?;
+    print_rate(
+        "`serve --hive`, with a virtual operation for each vote",
+        options.events,
+        seconds,
+        megabytes,
+    );
+    followed.remove().await?;
+
     process::simulate("events", options.events, SEED, &file)?;
     let served = database("served").await?;
     let server = Server::start(&served, &[]).await?;
-    import("`--format events`, beside a server", &served, "events", &file, options.events).await?;
+    import("`import --format events`, beside a server", &served, "events", &file, options.events)
+        .await?;
     drop(server);
     served.remove().await?;
     let database = database("events").await?;
-    import("`--format events`", &database, "events", &file, options.events).await?;
+    import("`import --format events`", &database, "events", &file, options.events).await?;
 
     let check = process::run(&database, &["check"]).await?;
     let server = Server::start(&database, &[]).await?;
@@ -94,9 +107,13 @@ async fn import(
     let run =
         process::run(database, &["import", "--format", format, &file.to_string_lossy()]).await?;
     ensure!(run.output.contains(" 0 rejected"), "the import left events out: {}", run.output);
-    let rate = events as f64 / run.seconds;
-    println!("| {name} | {rate:.0} | {:.1}x | {} |", rate / IMPORT_AIM, run.peak_megabytes);
+    print_rate(name, events, run.seconds, run.peak_megabytes);
     Ok(())
+}
+
+fn print_rate(name: &str, events: usize, seconds: f64, megabytes: u64) {
+    let rate = events as f64 / seconds;
+    println!("| {name} | {rate:.0} | {:.1}x | {megabytes} |", rate / IMPORT_AIM);
 }
 
 /// The value below which this fraction of `samples` lies, in milliseconds.

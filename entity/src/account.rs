@@ -1,6 +1,7 @@
 //! An account, created by the first event that names it.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::label::Verdict;
 use crate::{Network, Packed};
@@ -15,15 +16,11 @@ pub struct Model {
     pub network: Network,
     /// The handle without letter case, for looking up what people type.
     pub name_key: Option<String>,
-    pub display_name: Option<String>,
-    pub bio: Option<String>,
-    pub avatar_url: Option<String>,
-    pub banner_url: Option<String>,
-    pub location: Option<String>,
-    pub website: Option<String>,
+    pub profile: Packed<Option<Profile>>,
     pub profile_version: Option<i64>,
-    /// The profile comes from a chain account's older metadata, which yields to its posting metadata.
-    pub profile_is_fallback: bool,
+    /// From a chain account's older metadata, which is shown while its posting metadata is empty.
+    pub fallback_profile: Packed<Option<Profile>>,
+    pub fallback_version: Option<i64>,
     /// Of the chain operation that created it, if that was seen.
     pub created_version: Option<i64>,
     /// It was named in a complete history that never created it.
@@ -35,6 +32,22 @@ pub struct Model {
     pub labels: Packed<Vec<Verdict>>,
     /// When the first of the active labels lapses.
     pub labels_expire_at: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    pub display_name: Option<String>,
+    pub bio: Option<String>,
+    pub avatar_url: Option<String>,
+    pub banner_url: Option<String>,
+    pub location: Option<String>,
+    pub website: Option<String>,
+}
+
+impl Model {
+    pub fn shown_profile(&self) -> Option<&Profile> {
+        self.profile.as_ref().or(self.fallback_profile.as_ref())
+    }
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -45,7 +45,7 @@ pub struct Verdict {
     pub precedence: Option<(i64, i64)>,
     /// Neither negated nor lapsed.
     pub active: bool,
-    /// On an account, it covers only the posts in this community.
+    /// It holds only for posts in this community.
     pub community: Option<i64>,
     pub expires_at: Option<i64>,
 }

@@ -2,6 +2,7 @@
 
 mod chain;
 
+use feedloom_entity::account::Profile;
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
 use feedloom_entity::{Network, post_content::Media};
@@ -45,7 +46,7 @@ pub enum Action {
     Link(LinkAction),
     Profile {
         account: String,
-        profile: Box<Profile>,
+        update: Box<ProfileUpdate>,
     },
     Status {
         account: String,
@@ -120,14 +121,10 @@ pub enum LinkKind {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Profile {
-    pub display_name: Option<String>,
-    pub bio: Option<String>,
-    pub avatar_url: Option<String>,
-    pub banner_url: Option<String>,
-    pub location: Option<String>,
-    pub website: Option<String>,
-    /// Applies only while the account has no profile of the other kind.
+pub struct ProfileUpdate {
+    /// `None` removes the profile.
+    pub profile: Option<Profile>,
+    /// It is the one shown only while the account has none of the usual kind.
     pub is_fallback: bool,
     pub self_labels: Vec<String>,
 }
@@ -188,6 +185,13 @@ impl LinkAction {
 }
 
 impl Action {
+    pub fn profile(account: String, profile: Profile) -> Self {
+        Self::Profile {
+            account,
+            update: Box::new(ProfileUpdate { profile: Some(profile), ..Default::default() }),
+        }
+    }
+
     pub fn link(kind: LinkKind, actor: String, target: String, strength: i64) -> Self {
         Self::Link(LinkAction::new(kind, actor, target, strength))
     }

@@ -111,20 +111,15 @@ impl Record for AccountRecord {
 
     fn heap_bytes(&self) -> usize {
         let row = &self.row;
-        let profile = [
-            &row.name_key,
-            &row.display_name,
-            &row.bio,
-            &row.avatar_url,
-            &row.banner_url,
-            &row.location,
-            &row.website,
-        ];
+        let profiles = row.profile.iter().chain(&*row.fallback_profile);
+        let profile = profiles.flat_map(|it| {
+            [&it.display_name, &it.bio, &it.avatar_url, &it.banner_url, &it.location, &it.website]
+        });
         let community = self
             .community
             .iter()
             .flat_map(|it| [&it.about, &it.description, &it.rules, &it.settings]);
-        let optional = profile.into_iter().chain(community).flatten();
+        let optional = profile.chain(community).chain([&row.name_key]).flatten();
         text_bytes(optional.chain([&row.reference])) + label_bytes(&row.labels)
     }
 }

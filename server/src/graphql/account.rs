@@ -68,32 +68,32 @@ impl Account {
 
     /// The name from its profile.
     async fn display_name(&self) -> Option<&str> {
-        self.record.row.display_name.as_deref()
+        self.record.row.shown_profile()?.display_name.as_deref()
     }
 
     /// What it says of itself.
     async fn bio(&self) -> Option<&str> {
-        self.record.row.bio.as_deref()
+        self.record.row.shown_profile()?.bio.as_deref()
     }
 
     /// Its picture.
     async fn avatar_url(&self) -> Option<&str> {
-        self.record.row.avatar_url.as_deref()
+        self.record.row.shown_profile()?.avatar_url.as_deref()
     }
 
     /// The wide picture above its page.
     async fn banner_url(&self) -> Option<&str> {
-        self.record.row.banner_url.as_deref()
+        self.record.row.shown_profile()?.banner_url.as_deref()
     }
 
     /// Where it says that it is.
     async fn location(&self) -> Option<&str> {
-        self.record.row.location.as_deref()
+        self.record.row.shown_profile()?.location.as_deref()
     }
 
     /// Its home page.
     async fn website(&self) -> Option<&str> {
-        self.record.row.website.as_deref()
+        self.record.row.shown_profile()?.website.as_deref()
     }
 
     /// Hive's reputation, from the votes seen since the store began or the account was backfilled. A new account has 25.

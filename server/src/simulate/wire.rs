@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
+use siphasher::sip::SipHasher13;
 
 use super::Simulated;
 use crate::source::app::{DateTime, EngagementInput, EventInput, Id, PostInput, RelationInput};
@@ -57,6 +58,14 @@ pub fn hive_blocks(events: impl Iterator<Item = Simulated>) -> impl Iterator<Ite
     })
 }
 
+/// Most of Hive's posts are in communities, so all but the few named categories become one.
+fn category_or_community(category: &str) -> String {
+    if !category.ends_with(|c: char| c.is_ascii_digit()) {
+        return category.to_owned();
+    }
+    format!("hive-1{:05}", SipHasher13::new().hash(category.as_bytes()) % 100_000)
+}
+
 fn hive_operation(input: EventInput) -> Option<(&'static str, Value)> {
     let custom = |actor: &Id, payload: Value| {
         (
@@ -86,7 +95,8 @@ fn hive_operation(input: EventInput) -> Option<(&'static str, Value)> {
     };
     Some(match input {
         EventInput::Post(post) => {
-            let category = ("", post.category.as_deref().unwrap_or_default());
+            let category = post.category.as_deref().map(category_or_community).unwrap_or_default();
+            let category = ("", category.as_str());
             let (parent_author, parent_permlink) =
                 post.parent.as_ref().map_or(category, author_and_name);
             let metadata =

@@ -4,30 +4,29 @@ use feedloom_entity::account;
 
 use super::Outcome;
 use super::labels::set_self_labels;
-use crate::event::{Event, Profile};
+use crate::event::{Event, ProfileUpdate};
 use crate::index::batch::Batch;
 
 impl Batch<'_> {
-    pub(super) fn set_profile(&mut self, event: &Event, id: i64, profile: &Profile) -> Outcome {
-        let held = &self.accounts[id];
-        if profile.is_fallback && held.profile_version.is_some() && !held.profile_is_fallback {
-            return Outcome::Known;
+    pub(super) fn set_profile(
+        &mut self,
+        event: &Event,
+        id: i64,
+        update: &ProfileUpdate,
+    ) -> Outcome {
+        if update.is_fallback {
+            return self.revise_account(
+                event,
+                id,
+                |it| &mut it.fallback_version,
+                |it| it.fallback_profile.0.clone_from(&update.profile),
+            );
         }
-        self.revise_account(
-            event,
-            id,
-            |it| &mut it.profile_version,
-            |account| {
-                account.display_name.clone_from(&profile.display_name);
-                account.bio.clone_from(&profile.bio);
-                account.banner_url.clone_from(&profile.banner_url);
-                account.location.clone_from(&profile.location);
-                account.website.clone_from(&profile.website);
-                account.profile_is_fallback = profile.is_fallback;
-                account.avatar_url.clone_from(&profile.avatar_url);
-                set_self_labels(&mut account.labels, &account.reference, &profile.self_labels);
-            },
-        )
+        let revise = |account: &mut account::Model| {
+            account.profile.0.clone_from(&update.profile);
+            set_self_labels(&mut account.labels, &account.reference, &update.self_labels);
+        };
+        self.revise_account(event, id, |it| &mut it.profile_version, revise)
     }
 
     pub(super) fn set_status(&mut self, event: &Event, id: i64, active: bool) -> Outcome {

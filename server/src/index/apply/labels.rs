@@ -16,7 +16,7 @@ impl Batch<'_> {
         self.log_label_on(event, self.id_of(label.subject_kind, &label.subject), None, label)
     }
 
-    /// On an account, `community` narrows the label to its posts there.
+    /// `community` narrows the label to posts there.
     pub(super) fn log_label_on(
         &mut self,
         event: &Event,

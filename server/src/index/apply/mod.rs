@@ -50,8 +50,8 @@ impl Batch<'_> {
             Action::Keep { post } => self.keep_post(event, self.post_ids[post]),
             Action::PayOut { post } => self.pay_out(event, self.post_ids[post]),
             Action::Link(link) => self.set_link(event, link),
-            Action::Profile { account, profile } => {
-                self.set_profile(event, self.account_ids[account], profile)
+            Action::Profile { account, update } => {
+                self.set_profile(event, self.account_ids[account], update)
             }
             Action::Status { account, active } => {
                 self.set_status(event, self.account_ids[account], *active)

@@ -26,11 +26,15 @@ impl Batch<'_> {
         }
         let completed;
         let (draft, last_patch) = if event.network.is_chain() {
-            completed =
-                match chain::complete(event, draft, is_edit.then(|| (post, &self.contents[id]))) {
-                    Ok(completed) => completed,
-                    Err(outcome) => return outcome,
-                };
+            completed = match chain::complete(
+                event,
+                draft,
+                self.rules.of(event.network).complete_history,
+                is_edit.then(|| (post, &self.contents[id])),
+            ) {
+                Ok(completed) => completed,
+                Err(outcome) => return outcome,
+            };
             (&completed.draft, completed.patch)
         } else {
             (draft, None)

@@ -1,12 +1,33 @@
 //! Communities, and only those of their roles that a batch will ask about.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use sea_orm::Value;
 
 use crate::event::{Act, Action, Event};
 use crate::index::batch::Batch;
 use crate::reference;
 use crate::store::{Result, tables};
+
+/// The parents and communities that a batch's events so far give each post, if they apply.
+#[derive(Default)]
+struct Threads(HashMap<i64, Vec<Claim>>);
+
+type Claim = (Option<i64>, Option<i64>);
+
+impl Threads {
+    /// Every community that the post's thread could turn out to be in.
+    fn communities(&self, batch: &Batch, post: i64) -> HashSet<i64> {
+        let (mut found, mut seen, mut next) = (HashSet::default(), HashSet::default(), vec![post]);
+        while let Some(id) = next.pop() {
+            let stored = batch.posts.get(id).map(|post| (post.parent, post.community));
+            for (parent, community) in stored.iter().chain(self.0.get(&id).into_iter().flatten()) {
+                next.extend(parent.filter(|parent| seen.insert(*parent)));
+                found.extend(community);
+            }
+        }
+        found
+    }
+}
 
 impl Batch<'_> {
     /// Loads the communities that `events` concern, and the roles that decide what they may do there.
@@ -16,31 +37,18 @@ impl Batch<'_> {
             .iter()
             .filter(|(reference, _)| reference::community_kind(reference).is_some());
         let mut communities: Vec<_> = named.map(|(_, id)| *id).collect();
-        let (mut members, mut whole) = (Vec::new(), Vec::new());
-        // A reply is in its thread's community, and an earlier event may be what starts that thread.
-        let mut may_join = HashMap::<i64, Vec<i64>>::default();
+        let (mut members, mut whole, mut marked) = (Vec::new(), Vec::new(), Vec::new());
+        let mut threads = Threads::default();
         for event in events.iter().filter(|event| event.network.is_chain()) {
             match &event.action {
                 Action::Post(draft) => {
-                    let mut joined: Vec<_> =
-                        draft.community.iter().map(|it| self.account_ids[it]).collect();
-                    if let Some(parent) = draft.parent.as_ref().map(|parent| self.post_ids[parent])
-                    {
-                        joined.extend(
-                            self.posts[parent]
-                                .community
-                                .iter()
-                                .chain(may_join.get(&parent).into_iter().flatten()),
-                        );
-                    }
-                    members.extend(
-                        joined
-                            .iter()
-                            .map(|community| [*community, self.account_ids[&draft.author]]),
-                    );
-                    let known = may_join.entry(self.post_ids[&draft.reference]).or_default();
-                    joined.retain(|community| !known.contains(community));
-                    known.extend(joined);
+                    let (post, author) =
+                        (self.post_ids[&draft.reference], self.account_ids[&draft.author]);
+                    let parent = draft.parent.as_ref().map(|parent| self.post_ids[parent]);
+                    let community = draft.community.as_ref().map(|it| self.account_ids[it]);
+                    threads.0.entry(post).or_default().push((parent, community));
+                    members
+                        .extend(threads.communities(self, post).into_iter().map(|it| [it, author]));
                 }
                 Action::Moderate(moderation) => {
                     let community = self.account_ids[&moderation.community];
@@ -49,16 +57,17 @@ impl Batch<'_> {
                         Act::SetRole { account, .. } | Act::SetTitle { account, .. } => {
                             members.push([community, self.account_ids[account]])
                         }
-                        Act::Mute { post, .. } => {
-                            self.load_ancestors(vec![self.post_ids[post]]).await?
+                        Act::Mute { post, .. } | Act::Pin { post, .. } => {
+                            marked.push(self.post_ids[post])
                         }
-                        Act::Pin { .. } | Act::Update(_) => {}
+                        Act::Update(_) => {}
                     }
                 }
                 Action::Community(snapshot) => whole.push(self.account_ids[&snapshot.community]),
                 _ => {}
             }
         }
+        self.load_ancestors(marked).await?;
         members.sort_unstable();
         members.dedup();
         communities.extend(members.iter().map(|[community, _]| *community));

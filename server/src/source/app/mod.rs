@@ -5,6 +5,7 @@ mod markup;
 mod scalars;
 
 use feedloom_entity::Network;
+use feedloom_entity::account::Profile;
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::post_content::Media;
 
@@ -12,7 +13,7 @@ pub use input::*;
 pub use scalars::{DateTime, Id};
 
 use super::{Decoded, Decoder, json};
-use crate::event::{Action, Draft, Event, FULL_STRENGTH, Label, LinkKind, Profile, Reason};
+use crate::event::{Action, Draft, Event, FULL_STRENGTH, Label, LinkKind, Reason};
 use crate::reference;
 use crate::text::{tag_name, tag_names, without_nul};
 use crate::time::{self, Micros};
@@ -46,9 +47,8 @@ impl EventInput {
             Self::Profile(input) => {
                 let [display_name, bio, avatar_url] =
                     [input.display_name, input.bio, input.avatar_url].map(clean);
-                let profile =
-                    Box::new(Profile { display_name, bio, avatar_url, ..Default::default() });
-                (input.at, Action::Profile { account: input.account.reference()?, profile })
+                let profile = Profile { display_name, bio, avatar_url, ..Default::default() };
+                (input.at, Action::profile(input.account.reference()?, profile))
             }
             Self::Deactivate(input) => {
                 (input.at, Action::Status { account: input.account.reference()?, active: false })

@@ -40,7 +40,9 @@ impl CustomJson {
             (_, Some([Value::String(command), body @ Value::Object(_)])) => {
                 (command.as_str(), body)
             }
-            (Value::Object(_), _) if block < WRAPPED_FROM_BLOCK => (id, &payload),
+            (Value::Object(bare), _) if block < WRAPPED_FROM_BLOCK => {
+                (if bare.contains_key("permlink") { "reblog" } else { id }, &payload)
+            }
             _ => return Err(WRONG_SHAPE),
         };
         match (id, command) {
@@ -106,13 +108,16 @@ fn follow(network: Network, actor: &str, body: &Value) -> Result<Vec<Action>, Re
     }
     let following = body.get("following").ok_or(MALFORMED)?;
     let own = || reference::of(network, actor);
-    let links =
-        match body["what"].as_array().and_then(|what| effect(network, what)).ok_or(MALFORMED)? {
-            Effect::Reset(kinds) => {
-                return Ok(kinds.iter().map(|&kind| Action::Reset { actor: own(), kind }).collect());
-            }
-            Effect::Set(links) => links,
-        };
+    let links = match body["what"]
+        .as_array()
+        .and_then(|what| effect(network, what))
+        .ok_or(MALFORMED)?
+    {
+        Effect::Reset(kinds) => {
+            return Ok(kinds.iter().map(|&kind| Action::Reset { actor: own(), kind }).collect());
+        }
+        Effect::Set(links) => links,
+    };
     let targets = following.as_array().map_or(std::slice::from_ref(following), Vec::as_slice);
     let targets = targets
         .iter()

@@ -1,9 +1,10 @@
 //! The JSON that posts and accounts carry. The chain checks little of it, so nothing here can fail.
 
+use feedloom_entity::account::Profile;
 use feedloom_entity::post_content::{Media, MediaKind};
 use serde_json::{Map, Value, json};
 
-use crate::event::{Draft, Profile};
+use crate::event::Draft;
 use crate::source::json::mend;
 
 /// Hivemind's limits, in characters.
@@ -37,13 +38,9 @@ pub fn of_post(text: &str) -> Draft {
     }
 }
 
-pub fn profile(text: &str) -> Profile {
-    profile_in(&Value::Object(object(text)))
-}
-
-/// Whether `text` is JSON with anything in it.
-pub fn has_content(text: &str) -> bool {
-    !object(text).is_empty()
+/// `None` unless `text` is JSON with something in it.
+pub fn profile(text: &str) -> Option<Profile> {
+    Some(object(text)).filter(|it| !it.is_empty()).map(|it| profile_in(&Value::Object(it)))
 }
 
 pub fn profile_in(metadata: &Value) -> Profile {
@@ -61,7 +58,6 @@ pub fn profile_in(metadata: &Value) -> Profile {
             .map(|url| if is_web_url(url) { url.to_owned() } else { format!("http://{url}") }),
         avatar_url: picture("profile_image"),
         banner_url: picture("cover_image"),
-        ..Default::default()
     }
 }
 

@@ -11,7 +11,7 @@ use super::custom_json::CustomJson;
 use super::metadata;
 use crate::event::{
     Action, ChainPosition, Draft, EffectiveVote, Event, FULL_STRENGTH, LinkAction, LinkKind,
-    Profile, Reason,
+    ProfileUpdate, Reason,
 };
 use crate::source::Decoded;
 use crate::text::tag_name;
@@ -281,17 +281,19 @@ impl AccountUpdate {
         else {
             return Vec::new();
         };
-        let posting =
-            present(&self.posting_json_metadata).filter(|text| metadata::has_content(text));
-        // Empty metadata leaves a profile as it was.
-        let profile = posting
-            .or(present(&self.json_metadata))
-            .map(|text| Profile { is_fallback: posting.is_none(), ..metadata::profile(text) });
         let creation = created.map(|_| Action::CreateAccount { account: account.clone() });
-        creation
-            .into_iter()
-            .chain(profile.map(|profile| Action::Profile { account, profile: Box::new(profile) }))
-            .collect()
+        // Empty metadata leaves a profile as it was.
+        let updates = [(&self.json_metadata, true), (&self.posting_json_metadata, false)].map(
+            |(text, is_fallback)| {
+                let update = ProfileUpdate {
+                    profile: metadata::profile(present(text)?),
+                    is_fallback,
+                    ..Default::default()
+                };
+                Some(Action::Profile { account: account.clone(), update: Box::new(update) })
+            },
+        );
+        creation.into_iter().chain(updates.into_iter().flatten()).collect()
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use feedloom_entity::account::Profile;
 use feedloom_entity::post_content::{Media, MediaKind};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::event::{Action, Draft, FULL_STRENGTH, LinkAction, LinkKind, Profile, Reason};
+use crate::event::{Action, Draft, FULL_STRENGTH, LinkAction, LinkKind, ProfileUpdate, Reason};
 use crate::reference::BLUESKY_POSTS;
 use crate::text::tag_names;
 use crate::time::{self, Micros};
@@ -183,16 +184,16 @@ impl<'a> Commit<'a> {
         let profile = Profile {
             display_name: record.display_name,
             bio: record.description,
-            banner_url: image_url("banner", did, &record.banner),
             avatar_url: image_url("avatar", did, &record.avatar),
-            // A profile's other labels are about its pictures, and do not cover the account's posts.
-            self_labels: self_labels(&record.labels)
-                .filter(|value| value == SIGNED_IN_ONLY)
-                .take(1)
-                .collect(),
+            banner_url: image_url("banner", did, &record.banner),
             ..Default::default()
         };
-        Ok((None, Action::Profile { account: did.to_owned(), profile: Box::new(profile) }))
+        // A profile's other labels are about its pictures, and do not cover the account's posts.
+        let self_labels =
+            self_labels(&record.labels).filter(|value| value == SIGNED_IN_ONLY).take(1).collect();
+        let update =
+            Box::new(ProfileUpdate { profile: Some(profile), is_fallback: false, self_labels });
+        Ok((None, Action::Profile { account: did.to_owned(), update }))
     }
 }
 

@@ -1,5 +1,8 @@
 //! How communities come to be, what they are, and which posts they mute unasked.
 
+use std::collections::BTreeMap;
+use std::iter::successors;
+
 use feedloom_entity::Network;
 use feedloom_entity::community::Kind;
 use feedloom_entity::community_role::{self, Role};
@@ -134,7 +137,7 @@ impl Batch<'_> {
             .keys()
             .filter(|(community, _)| *community == id)
             .map(|(_, account)| (*account, (Role::Guest, None)));
-        let mut roles: std::collections::BTreeMap<_, _> = held.chain(listed).collect();
+        let mut roles: BTreeMap<_, _> = held.chain(listed).collect();
         roles.retain(|account, _| {
             event.supersedes(self.roles.get(&(id, *account)).and_then(|row| row.version))
         });
@@ -153,21 +156,36 @@ impl Batch<'_> {
         Outcome::Applied
     }
 
+    /// Asks the thread's first post, as those between may not have caught up with it in this batch.
+    pub(super) fn community_of_thread(&self, post: i64) -> Option<i64> {
+        let root =
+            &self.posts[successors(Some(post), |id| self.posts[*id].hangs_under()).last()?];
+        root.community.filter(|_| !root.closes_cycle)
+    }
+
     /// Puts a new post in its community, muted if its author may not write it there.
     pub fn join_community(&mut self, event: &Event, id: i64, author: i64, draft: &Draft) {
         let parent = self.posts[id].parent.map(|parent| &self.posts[parent]);
-        let (is_reply, is_under_muted) =
-            (parent.is_some(), parent.is_some_and(|it| has_label(&it.labels, COMMUNITY_MUTED)));
+        let (is_reply, is_under_muted) = (
+            parent.is_some(),
+            parent.is_some_and(|it| it.is_live() && has_label(&it.labels, COMMUNITY_MUTED)),
+        );
         let community = match parent {
-            Some(parent) => parent.community,
+            Some(_) => self.community_of_thread(id),
             None => draft
                 .community
                 .as_ref()
                 .map(|it| self.account_ids[it])
                 .filter(|it| self.meet_community(event, *it).is_ok()),
         };
-        self.posts.edit(id).community = community;
-        let Some(community) = community else { return };
+        let post = self.posts.edit(id);
+        post.community = community;
+        // Any community can name a post that has not arrived, but only its own has a say.
+        post.labels.retain(|label| label.community.is_none() || label.community == community);
+        let Some(community) = community.filter(|_| !has_label(&post.labels, COMMUNITY_MUTED))
+        else {
+            return;
+        };
 
         let (row, role) = (&self.communities[community], self.role(community, author));
         let needs_member =

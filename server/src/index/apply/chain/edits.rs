@@ -19,9 +19,11 @@ pub struct Completed {
 pub fn complete(
     event: &Event,
     operation: &Draft,
+    is_history_complete: bool,
     current: Option<(&post::Model, &post_content::Model)>,
 ) -> Result<Completed, Outcome> {
-    let patch = is_patch(&operation.text)
+    // A new post's body is never a patch, but only a complete history can tell that a post is new.
+    let patch = (is_patch(&operation.text) && (current.is_some() || !is_history_complete))
         .then(|| SipHasher13::new().hash(operation.text.as_bytes()).cast_signed());
     let mut draft = operation.clone();
     match current {

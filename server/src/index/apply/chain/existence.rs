@@ -27,7 +27,9 @@ impl Batch<'_> {
             Action::Link(link) if link.kind.targets_post() => {
                 (&link.actor, None, link.target.as_ref())
             }
-            Action::Link(link) => (&link.actor, link.target.as_ref(), None),
+            Action::Link(link) => {
+                (&link.actor, link.target.as_ref().filter(|_| link.strength != 0), None)
+            }
             Action::EffectiveVote(vote) => (&vote.stake.actor, None, vote.stake.target.as_ref()),
             Action::Moderate(moderation) => match &moderation.act {
                 Act::SetRole { account, .. } | Act::SetTitle { account, .. } => {

@@ -1,6 +1,7 @@
 //! Who may do what in a community.
 
 use feedloom_entity::community_role::Role;
+use feedloom_entity::post::State;
 
 use super::communities::label;
 use crate::event::{Act, Event, Label, Moderation, Reason};
@@ -91,18 +92,23 @@ impl Batch<'_> {
         post: &str,
         label: Label,
     ) -> Result<(), Reason> {
-        let post = &self.posts[self.post_ids[post]];
-        let existed = post.is_live() && post.created_version < Some(event.version);
-        if !existed || post.community != Some(self.account_ids[&moderation.community]) {
-            return Err("a community operation on a post that is not known to be in it");
-        }
-        if has_label(&post.labels, &label.value) != label.negated {
-            return Err("a mute or pin that changes nothing");
+        let (id, community) = (self.post_ids[post], self.account_ids[&moderation.community]);
+        let post = &self.posts[id];
+        let may_arrive =
+            post.state == State::Placeholder && !self.rules.of(event.network).complete_history;
+        if !may_arrive {
+            let existed = post.is_live() && post.created_version < Some(event.version);
+            if !existed || self.community_of_thread(id) != Some(community) {
+                return Err("a community operation on a post that is not known to be in it");
+            }
+            if has_label(&post.labels, &label.value) != label.negated {
+                return Err("a mute or pin that changes nothing");
+            }
         }
         self.log_label_on(
             event,
-            post.id,
-            None,
+            id,
+            Some(community),
             &Label { moderator: Some(moderation.actor.clone()), ..label },
         );
         Ok(())

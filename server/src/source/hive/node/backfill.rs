@@ -53,10 +53,8 @@ impl<'a> Backfill<'a> {
         ensure!(is_account_name(name), "{name:?} is not an account's name");
         let account = reference::of(self.nodes.network, name);
         let described: Value = self.call("bridge.get_profile", json!({ "account": name })).await?;
-        let mut actions = vec![Action::Profile {
-            account: account.clone(),
-            profile: Box::new(metadata::profile_in(&described["metadata"])),
-        }];
+        let mut actions =
+            vec![Action::profile(account.clone(), metadata::profile_in(&described["metadata"]))];
         actions.extend(described["reputation"].as_f64().map(|shown| Action::Reputation {
             account: account.clone(),
             raw: reputation::raw(shown),
