@@ -18,7 +18,7 @@ use crate::process::{Database, Server};
 struct Chain {
     first: u64,
     blocks: Vec<String>,
-    /// The effective votes of each block, as history entries.
+    /// The effective votes and the reward of each block, as history entries.
     history: Vec<Vec<String>>,
 }
 
@@ -47,13 +47,11 @@ impl Chain {
                 let op = json!({ "type": "effective_comment_vote_operation", "value": value });
                 json!({ "block": number, "trx_in_block": transaction, "op_in_trx": 1, "timestamp": block["timestamp"], "op": op })
             };
-            history.push(
-                operations
-                    .enumerate()
-                    .filter(|(_, op)| op["type"] == "vote_operation")
-                    .map(|it| entry(it).to_string())
-                    .collect(),
-            );
+            let votes =
+                operations.enumerate().filter(|(_, op)| op["type"] == "vote_operation").map(entry);
+            let op = json!({ "type": "producer_reward_operation", "value": {} });
+            let reward = json!({ "block": number, "trx_in_block": u32::MAX, "timestamp": block["timestamp"], "op": op });
+            history.push(votes.chain([reward]).map(|entry| entry.to_string()).collect());
         }
         Ok(Self { first: first.context("no blocks")?, blocks, history })
     }

@@ -154,6 +154,19 @@ async fn votes_wait_for_a_history_that_trails_the_blocks() {
 }
 
 #[tokio::test]
+async fn a_payout_in_a_block_without_votes_waits_for_the_history() {
+    let chain = Chain::new(Hive, FIRST + 1)
+        .with(FIRST, &[comment("ann/paid", "art", "Hi")])
+        .with(FIRST + 1, &[payout("ann/paid")]);
+    let node = Node::start(chain).await;
+    let trailing = node.inject(Call::VirtualOpsOf(FIRST + 1), Fault::HistoryEndsAt(FIRST), 6);
+    let server = Follower::start(Sqlite, &node).await;
+    server.reaches(FIRST + 1).await;
+    assert_eq!(server.field("hive:ann/paid", "extra").await["paidOut"], true);
+    trailing.assert_used_up();
+}
+
+#[tokio::test]
 async fn a_vote_after_payout_has_no_virtual_operation_and_stops_nothing() {
     let chain = Chain::new(Hive, FIRST + 2)
         .with(FIRST, &[comment("ann/paid", "art", "Hi")])

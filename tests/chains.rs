@@ -17,6 +17,7 @@ on_both_databases!(
     a_patch_can_mention_an_unseen_account,
     a_profile_in_posting_metadata_outlasts_the_older_kind,
     a_post_can_have_no_text,
+    operations_that_share_a_number_apply_in_order,
 );
 
 async fn serve_chain(backend: Backend, format: &str, lines: &[Value]) -> Server {
@@ -300,4 +301,12 @@ async fn a_post_can_have_no_text(backend: Backend) {
     let server =
         serve_chain(backend, "steem", &[chain_block(0, &[comment("bob/re", "ann/top", "")])]).await;
     assert_eq!(server.field("steem:bob/re", "text").await, "");
+}
+
+async fn operations_that_share_a_number_apply_in_order(backend: Backend) {
+    let mut entries =
+        history(0, &[set_follow("ann", "bob", &["blog"]), set_follow("ann", "bob", &[])]);
+    entries[1]["trx_in_block"] = json!(0);
+    let server = serve_chain(backend, "steem", &[entries]).await;
+    assert_eq!(server.account("steem:ann", "followingCount").await["followingCount"], 0);
 }

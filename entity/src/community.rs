@@ -2,6 +2,8 @@
 
 use sea_orm::entity::prelude::*;
 
+use crate::Packed;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "community")]
 pub struct Model {
@@ -24,7 +26,8 @@ pub struct Model {
     /// Of the last operation that needed a role. What one may do depends on those before it, so none
     /// is judged twice.
     pub version: Option<i64>,
-    pub properties_version: Option<i64>,
+    /// Of the type, `nsfw` and each text in turn, as an operation can set any one alone.
+    pub property_versions: Packed<[Option<i64>; 8]>,
     /// Of the last backfill, which already reflects every older change of roles.
     pub snapshot_version: Option<i64>,
 }

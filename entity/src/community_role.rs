@@ -11,7 +11,8 @@ pub struct Model {
     pub account: i64,
     pub role: Role,
     pub title: Option<String>,
-    pub version: Option<i64>,
+    pub role_version: Option<i64>,
+    pub title_version: Option<i64>,
 }
 
 /// In rising order, with Hivemind's numbers.

@@ -46,7 +46,8 @@ fn communities() -> Vec<NewTable> {
     vec![
         NewTable::new("community", &["account"])
             .columns(&["account", "staff"], int)
-            .columns(&["version", "properties_version", "snapshot_version"], int_null)
+            .columns(&["version", "snapshot_version"], int_null)
+            .columns(&["property_versions"], blob)
             .columns(&["kind"], small_integer_null)
             .columns(&["roles_are_known", "nsfw"], boolean)
             .columns(
@@ -56,7 +57,7 @@ fn communities() -> Vec<NewTable> {
         NewTable::new("community_role", &["community", "account"])
             .columns(&["community", "account"], int)
             .columns(&["role"], small_integer)
-            .columns(&["version"], int_null)
+            .columns(&["role_version", "title_version"], int_null)
             .columns(&["title"], text_null),
     ]
 }

@@ -257,7 +257,7 @@ async fn with_a_complete_history_the_chains_own_accounts_exist(backend: Backend)
 }
 
 async fn a_recreated_posts_body_is_never_a_patch(backend: Backend) {
-    let mut chain = Chain::midway(backend).await;
+    let mut chain = Chain::complete(backend).await;
     let body = "@@ -1,3 +1,3 @@\n-Old\n+New\n";
     chain.accept(&[comment("ann/p", "art", "Old"), delete_comment("ann/p")]).await;
     chain.accept(&[comment("ann/p", "art", body)]).await;

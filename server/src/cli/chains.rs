@@ -54,13 +54,16 @@ impl NodeArgs {
     }
 
     pub fn nodes(&self, network: Network, settings: &ChainSettings) -> anyhow::Result<Nodes> {
-        let public = default_urls(network).iter().map(|url| (*url).to_owned()).collect();
+        let public: Vec<_> = default_urls(network).iter().map(|url| (*url).to_owned()).collect();
         let urls = self
             .given(network)
             .into_iter()
             .chain([&settings.nodes])
             .find(|urls| !urls.is_empty())
             .unwrap_or(&public);
+        if *urls == public {
+            tracing::info!("{}: using public nodes: {}", network.name(), public.join(", "));
+        }
         Nodes::new(network, urls, settings.request_timeout.unwrap_or(Duration::from_secs(30)))
     }
 }

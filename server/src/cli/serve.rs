@@ -45,8 +45,8 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     });
     let chains = chains.collect::<anyhow::Result<Vec<_>>>()?;
     ensure!(
-        args.from_block.is_none() || !chains.is_empty(),
-        "--from-block needs --hive or --steem"
+        args.from_block.is_none() || chains.len() == 1,
+        "--from-block needs either --hive or --steem; to follow both, set from_block in the config"
     );
     let listener = bind(&settings).await?;
     let store = Arc::new(Store::open(&settings.database_url).await?);

@@ -124,9 +124,15 @@ fn read(path: &Path) -> anyhow::Result<ServerSettings> {
         std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?))
     };
     let text = read().with_context(|| format!("cannot read {}", path.display()))?;
-    // The parser's own report quotes the line, which may hold a password.
+    // The parser's own report quotes the line and the value, which may hold a password.
     toml::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-        anyhow!("{}:{line}: {}", path.display(), error.message())
+        let is_url = |word: &str| word.contains("://");
+        let words: Vec<_> = error
+            .message()
+            .split(' ')
+            .map(|word| if is_url(word) { "(a URL)" } else { word })
+            .collect();
+        anyhow!("{}:{line}: {}", path.display(), words.join(" "))
     })
 }

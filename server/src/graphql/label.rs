@@ -1,6 +1,7 @@
 use async_graphql::SimpleObject;
 use feedloom_entity::label::Verdict;
 
+use crate::event::ChainPosition;
 use crate::feeds::LoggedLabel;
 use crate::source::app::DateTime;
 
@@ -34,7 +35,7 @@ pub struct LabelEvent {
     account: Option<String>,
     /// Who applied it.
     labeler: String,
-    /// The labeler's own number for it. A community's is its place in the chain, and needs 64 bits.
+    /// The labeler's own number for it. A community's is the block that it was applied in.
     seq: i64,
     /// What it says.
     value: String,
@@ -56,7 +57,7 @@ impl From<&LoggedLabel> for LabelEvent {
             subject: subject.clone(),
             account: account.clone(),
             labeler: row.labeler.clone(),
-            seq: row.seq,
+            seq: if row.network.is_chain() { ChainPosition::block_of(row.seq) } else { row.seq },
             value: row.value.clone(),
             negated: row.negated,
             moderator: row.moderator.clone(),

@@ -2,6 +2,11 @@
 
 use feedloom_entity::Network;
 
+use crate::reference;
+
+/// The chain began with these.
+const GENESIS_ACCOUNTS: [&str; 4] = ["initminer", "miners", "null", "temp"];
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Rules {
     pub hive: ChainRules,
@@ -23,6 +28,13 @@ impl Default for ChainRules {
 }
 
 impl Rules {
+    /// Whether the account exists only once an operation has created it.
+    pub(super) fn needs_creating(&self, account: &str) -> bool {
+        reference::split(account).is_some_and(|(network, name)| {
+            self.of(network).complete_history && !GENESIS_ACCOUNTS.contains(&name)
+        })
+    }
+
     /// The defaults for a network that is not a chain, whose history is never known to be complete.
     pub(super) fn of(&self, network: Network) -> ChainRules {
         match network {

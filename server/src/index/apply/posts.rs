@@ -2,8 +2,10 @@
 
 use std::iter::successors;
 
+use feedloom_entity::label::SubjectKind;
 use feedloom_entity::post::{State, Topics};
 use feedloom_entity::{Packed, post, post_content};
+use foldhash::HashSet;
 
 use super::labels::set_self_labels;
 use super::{Outcome, chain};
@@ -184,8 +186,16 @@ impl Batch<'_> {
         }
         if !draft.mentions.is_empty() {
             let own = Topic::Mention(&draft.author).name();
+            // What a patch leaves in place was judged when it was written.
+            let mut missing = HashSet::default();
+            event.for_each_reference(|kind, name| {
+                missing.extend(
+                    (kind == SubjectKind::Account && !self.account_exists(event, name))
+                        .then_some(name),
+                )
+            });
             let mentioned =
-                draft.mentions.iter().filter(|account| self.account_exists(event, account));
+                draft.mentions.iter().filter(|account| !missing.contains(account.as_str()));
             names.timed = mentioned
                 .map(|account| Topic::Mention(account).name())
                 .filter(|name| *name != own)

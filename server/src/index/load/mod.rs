@@ -97,7 +97,7 @@ impl Batch<'_> {
                     id,
                     reference: reference.to_owned(),
                     network: reference::network(reference),
-                    unborn: self.rules.of(reference::network(reference)).complete_history,
+                    unborn: self.rules.needs_creating(reference),
                     name_key: reference::handle(reference).map(reference::name_key),
                     ..Default::default()
                 });

@@ -119,7 +119,7 @@ impl Transaction {
 
     pub fn push(
         &mut self,
-        position: ChainPosition,
+        mut position: ChainPosition,
         at: Micros,
         operation: Operation,
         into: &mut Decoded,
@@ -128,6 +128,10 @@ impl Transaction {
             !ChainPosition::same_transaction(last.version(), position.version())
         }) {
             self.close(into);
+        }
+        // Old nodes give all of a transaction's operations the same number.
+        if let Some((last, ..)) = self.operations.last() {
+            position.operation = position.operation.max(last.operation.saturating_add(1));
         }
         self.operations.push((position, at, operation));
     }

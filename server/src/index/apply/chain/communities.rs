@@ -53,16 +53,26 @@ impl Batch<'_> {
         self.roles.get(&(community, account)).map(|row| row.role).unwrap_or_default()
     }
 
-    pub(super) fn edit_role(
+    fn edit_role(&mut self, community: i64, account: i64) -> &mut community_role::Model {
+        self.changed_roles.insert((community, account));
+        self.roles.entry((community, account)).or_insert(community_role::Model {
+            community,
+            account,
+            ..Default::default()
+        })
+    }
+
+    pub(super) fn assign_title(
         &mut self,
         event: &Event,
         community: i64,
         account: i64,
-    ) -> &mut community_role::Model {
-        self.changed_roles.insert((community, account));
-        let row = self.roles.entry((community, account)).or_default();
-        (row.community, row.account, row.version) = (community, account, Some(event.version));
-        row
+        title: &str,
+    ) {
+        let row = self.edit_role(community, account);
+        if event.supersedes(row.title_version) {
+            (row.title, row.title_version) = (unless_empty(title), Some(event.version));
+        }
     }
 
     pub(super) fn assign_role(
@@ -73,7 +83,12 @@ impl Batch<'_> {
         role: Role,
         moderator: Option<&str>,
     ) {
-        let old = std::mem::replace(&mut self.edit_role(event, community, account).role, role);
+        let row = self.edit_role(community, account);
+        if !event.supersedes(row.role_version) {
+            return;
+        }
+        row.role_version = Some(event.version);
+        let old = std::mem::replace(&mut row.role, role);
         self.communities.edit(community).staff +=
             i64::from(role >= Role::Mod) - i64::from(old >= Role::Mod);
         if (old == Role::Muted) != (role == Role::Muted) {
@@ -91,32 +106,27 @@ impl Batch<'_> {
         }
     }
 
-    pub(super) fn update_properties(
-        &mut self,
-        event: &Event,
-        id: i64,
-        given: &Properties,
-    ) -> Outcome {
-        if !event.supersedes(self.communities[id].properties_version) {
-            return Outcome::Known;
+    pub(super) fn update_properties(&mut self, event: &Event, id: i64, given: &Properties) {
+        fn set<T>(event: &Event, held: &mut T, version: &mut Option<i64>, given: Option<T>) {
+            if let Some(given) = given.filter(|_| event.supersedes(*version)) {
+                (*held, *version) = (given, Some(event.version));
+            }
         }
         let community = self.communities.edit(id);
-        community.properties_version = Some(event.version);
-        community.kind = given.kind.or(community.kind);
-        community.nsfw = given.nsfw.unwrap_or(community.nsfw);
-        for (held, given) in [
+        let [kind, nsfw, text_versions @ ..] = &mut *community.property_versions;
+        set(event, &mut community.kind, kind, given.kind.map(Some));
+        set(event, &mut community.nsfw, nsfw, given.nsfw);
+        let texts = [
             (&mut community.title, &given.title),
             (&mut community.about, &given.about),
             (&mut community.description, &given.description),
             (&mut community.rules, &given.rules),
             (&mut community.language, &given.language),
             (&mut community.settings, &given.settings),
-        ] {
-            if let Some(text) = given {
-                *held = Some(text.clone()).filter(|text| !text.is_empty());
-            }
+        ];
+        for ((held, given), version) in texts.into_iter().zip(text_versions) {
+            set(event, held, version, given.as_deref().map(unless_empty));
         }
-        Outcome::Applied
     }
 
     /// Takes a node's word for a community, except where a newer operation has spoken.
@@ -137,17 +147,15 @@ impl Batch<'_> {
             .keys()
             .filter(|(community, _)| *community == id)
             .map(|(_, account)| (*account, (Role::Guest, None)));
-        let mut roles: BTreeMap<_, _> = held.chain(listed).collect();
-        roles.retain(|account, _| {
-            event.supersedes(self.roles.get(&(id, *account)).and_then(|row| row.version))
-        });
+        let roles: BTreeMap<_, _> = held.chain(listed).collect();
         self.open_community(event, id, kind);
-        for (account, (role, title)) in roles.into_iter().filter(|(account, _)| *account != id) {
-            self.assign_role(event, id, account, role, None);
+        for (account, (role, title)) in roles {
+            if account != id {
+                self.assign_role(event, id, account, role, None);
+            }
             // A node lists no guests, so it says nothing of their titles.
             if let Some(title) = title {
-                self.edit_role(event, id, account).title =
-                    Some(title.clone()).filter(|title| !title.is_empty());
+                self.assign_title(event, id, account, title);
             }
         }
         self.update_properties(event, id, &snapshot.properties);
@@ -220,6 +228,10 @@ impl Batch<'_> {
             self.log_label_on(event, id, None, &label);
         }
     }
+}
+
+fn unless_empty(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
 }
 
 /// A community's label on a post. The operation's place in the chain numbers it.

@@ -2,6 +2,8 @@
 //!
 //! Each question is asked as of the event's own version, so a replay gets the first answer again.
 
+use feedloom_entity::account;
+
 use crate::event::{Act, Action, Event, LinkKind, Reason};
 use crate::index::apply::Outcome;
 use crate::index::batch::Batch;
@@ -67,9 +69,12 @@ impl Batch<'_> {
         }
     }
 
+    /// `reference` must be one that the event names.
     pub fn account_exists(&self, event: &Event, reference: &str) -> bool {
-        let account = self.account_ids.get(reference).map(|id| &self.accounts[*id]);
+        let exists = |account: &account::Model| {
+            !account.unborn && account.created_version <= Some(event.version)
+        };
         !self.rules.of(event.network).complete_history
-            || account.is_some_and(|it| !it.unborn && it.created_version <= Some(event.version))
+            || exists(&self.accounts[self.account_ids[reference]])
     }
 }

@@ -52,8 +52,7 @@ impl Batch<'_> {
                 self.assign_role(event, community, account, *role, Some(&moderation.actor));
             }
             Act::SetTitle { account, title } => {
-                self.edit_role(event, community, self.account_ids[account]).title =
-                    Some(title.clone()).filter(|it| !it.is_empty());
+                self.assign_title(event, community, self.account_ids[account], title);
             }
             Act::Mute { post, note, muted } => {
                 let parent = self.posts[self.post_ids[post]].parent;
@@ -78,9 +77,7 @@ impl Batch<'_> {
                     label(event, &moderation.community, COMMUNITY_PINNED, *pinned),
                 )?;
             }
-            Act::Update(properties) => {
-                return Ok(self.update_properties(event, community, properties));
-            }
+            Act::Update(properties) => self.update_properties(event, community, properties),
         }
         Ok(Outcome::Applied)
     }

@@ -1,7 +1,8 @@
 //! State from before the first block that we saw, as Hivemind serves it through a node.
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, Error, ensure};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Nodes;
@@ -16,11 +17,14 @@ use crate::{reference, reputation};
 const PAGE: usize = 1000;
 /// Hivemind lists no more of one account's follows than this.
 const MAX_LISTED: usize = 10_000;
+/// Far above any community's. It only stops a node that pages without end.
+const MAX_ROLES: usize = 1_000_000;
 /// Hivemind trails its node. Dating a snapshot this far back lets the operations in between apply.
 const HIVEMIND_LAG_BLOCKS: u32 = 100;
 
 pub struct Backfill<'a> {
     nodes: &'a Nodes,
+    block: u32,
     version: i64,
     at: Micros,
 }
@@ -39,10 +43,11 @@ pub struct Fetched {
 
 impl<'a> Backfill<'a> {
     pub async fn begin(nodes: &'a Nodes) -> anyhow::Result<Self> {
-        let head = nodes.try_each(async |node| node.head().await).await?;
-        let block = head.irreversible.saturating_sub(HIVEMIND_LAG_BLOCKS);
+        let head = nodes.try_each(1, async |node| node.head().await).await?.map_err(Error::msg)?;
+        let block = head.irreversible.saturating_sub(HIVEMIND_LAG_BLOCKS).max(1);
         Ok(Self {
             nodes,
+            block,
             version: ChainPosition { block, transaction: u16::MAX, operation: u16::MAX }.version(),
             at: head.time,
         })
@@ -84,8 +89,11 @@ impl<'a> Backfill<'a> {
                 fetched.mutes = names.len()
             }
         }
-        if reference::community_kind(&account).is_some() {
-            let snapshot = self.community(name, account).await?;
+        // An account made before communities existed can have the name of one.
+        if reference::community_kind(&account).is_some()
+            && let Ok(described) = self.ask("bridge.get_community", json!({ "name": name })).await?
+        {
+            let snapshot = self.community(name, account, described).await?;
             fetched.roles = Some(snapshot.roles.len());
             actions.push(Action::Community(Box::new(snapshot)));
         }
@@ -106,6 +114,7 @@ impl<'a> Backfill<'a> {
         let rows = self
             .pages(
                 "condenser_api.get_following",
+                MAX_LISTED,
                 |row: &Row| &row.following,
                 |start| json!([account, start, list, PAGE]),
             )
@@ -113,8 +122,12 @@ impl<'a> Backfill<'a> {
         Ok(rows.into_iter().map(|row| row.following).collect())
     }
 
-    async fn community(&self, name: &str, community: String) -> anyhow::Result<CommunitySnapshot> {
-        let described: Value = self.call("bridge.get_community", json!({ "name": name })).await?;
+    async fn community(
+        &self,
+        name: &str,
+        community: String,
+        described: Value,
+    ) -> anyhow::Result<CommunitySnapshot> {
         let text = |key| Some(described[key].as_str().unwrap_or_default().to_owned());
         let properties = Properties {
             kind: community::kind(&described["type_id"]),
@@ -136,7 +149,8 @@ impl<'a> Backfill<'a> {
                 .with_context(|| format!("the node gave an unknown role, {role:?}"))?;
             Ok((reference::of(self.nodes.network, &account), role, title.unwrap_or_default()))
         };
-        let roles = self.pages("bridge.list_community_roles", |row: &Row| &row.0, page).await?;
+        let roles =
+            self.pages("bridge.list_community_roles", MAX_ROLES, |row: &Row| &row.0, page).await?;
         Ok(CommunitySnapshot {
             community,
             properties,
@@ -145,9 +159,10 @@ impl<'a> Backfill<'a> {
     }
 
     /// Pages through a list in which each page starts after a name.
-    async fn pages<T: serde::de::DeserializeOwned>(
+    async fn pages<T: DeserializeOwned>(
         &self,
         method: &str,
+        most: usize,
         name: fn(&T) -> &String,
         parameters: impl Fn(&str) -> Value,
     ) -> anyhow::Result<Vec<T>> {
@@ -157,17 +172,28 @@ impl<'a> Backfill<'a> {
                 self.call(method, parameters(rows.last().map_or("", |row| name(row)))).await?;
             let is_last = page.len() < PAGE;
             rows.extend(page);
-            if is_last || rows.len() >= MAX_LISTED {
+            if is_last || rows.len() >= most {
                 return Ok(rows);
             }
         }
     }
 
-    async fn call<T: serde::de::DeserializeOwned>(
+    async fn call<T: DeserializeOwned>(
         &self,
         method: &str,
         parameters: Value,
     ) -> anyhow::Result<T> {
-        self.nodes.try_each(async |node| node.call(method, parameters.clone()).await).await
+        self.ask(method, parameters).await?.map_err(Error::msg)
+    }
+
+    /// A node that is behind the snapshot would undo what it has not seen, so it is not asked.
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        parameters: Value,
+    ) -> anyhow::Result<Result<T, String>> {
+        self.nodes
+            .try_each(self.block, async |node| node.call(method, parameters.clone()).await)
+            .await
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use feedloom_entity::Network;
 use serde::Deserialize;
@@ -17,20 +17,31 @@ use crate::source::hive::{Block, decode_block};
 pub const RANGE_BLOCKS: u32 = 100;
 /// The default limit of Steem's proxy.
 const STEEM_BATCH: u32 = 50;
-/// `comment_payout_update`, `effective_comment_vote` and `ineffective_delete_comment`.
-const VIRTUAL_OPERATIONS: u64 = 0x800 | 0x40_0000 | 0x80_0000;
-/// How many times nodes must say that a block's votes had no effect before it is believed.
+/// `comment_payout_update`, `producer_reward`, `effective_comment_vote` and `ineffective_delete_comment`.
+/// The reward is asked for only because every block has one.
+const VIRTUAL_OPERATIONS: u64 = 0x800 | 0x4000 | 0x40_0000 | 0x80_0000;
+/// How many times nodes that keep no rewards must say that a block's votes had no effect.
 const CONFIRMATIONS: u32 = 5;
 
 pub struct Fetcher<'a> {
     nodes: &'a Nodes,
     /// How many blocks to ask for at once. It halves on a failure, to find a node's limit.
     span: AtomicU32,
+    /// A node has given a reward for every block of a range, so a block without one is incomplete.
+    expects_rewards: AtomicBool,
+}
+
+/// A block, and what its node's history held.
+struct Fetched {
+    block: Block,
+    has_reward: bool,
+    /// The history had an operation in this block or a later one.
+    is_within_history: bool,
 }
 
 impl<'a> Fetcher<'a> {
     pub fn new(nodes: &'a Nodes) -> Self {
-        Self { nodes, span: AtomicU32::new(RANGE_BLOCKS) }
+        Self { nodes, span: AtomicU32::new(RANGE_BLOCKS), expects_rewards: AtomicBool::new(false) }
     }
 
     /// Every block of `range`, each linked to the one before, however long that takes.
@@ -42,29 +53,29 @@ impl<'a> Fetcher<'a> {
             let last = (*range.end()).min(first + span - 1);
             let fault = match fetch_from(attempts.node(), first, last, doubts > 0).await {
                 // Either could be the wrong one, so neither is kept.
-                Ok((more, _)) if blocks.last().is_some_and(|last| last.id != more[0].previous) => {
+                Ok(more) if blocks.last().is_some_and(|last| last.id != more[0].block.previous) => {
                     blocks.clear();
                     broken_link(first)
                 }
-                Ok((mut more, covered)) => {
-                    doubts =
-                        if covered == 0 { doubts + 1 } else { u32::from(covered < more.len()) };
-                    if doubts < CONFIRMATIONS {
-                        more.truncate(covered);
+                Ok(more) => match self.count_complete(&more, doubts) {
+                    0 => {
+                        doubts += 1;
+                        Fault::bad_reply(format_args!(
+                            "it has no virtual operations for block {first}"
+                        ))
                     }
-                    if !more.is_empty() {
-                        doubts %= CONFIRMATIONS;
-                        blocks.extend(more);
+                    complete => {
+                        doubts = u32::from(complete < more.len());
+                        blocks.extend(more.into_iter().take(complete).map(|fetched| fetched.block));
                         attempts.succeeded();
                         self.span.store((span + 1 + span / 8).min(RANGE_BLOCKS), Ordering::Relaxed);
                         continue;
                     }
-                    Fault::bad_reply(format_args!(
-                        "block {first} has votes and no virtual operations"
-                    ))
-                }
+                },
                 Err(fault) => {
-                    self.span.store((span / 2).max(1), Ordering::Relaxed);
+                    if fault.may_be_about_size() {
+                        self.span.store((span / 2).max(1), Ordering::Relaxed);
+                    }
                     fault
                 }
             };
@@ -72,22 +83,40 @@ impl<'a> Fetcher<'a> {
         }
         blocks
     }
+
+    /// How many leading blocks surely have their virtual operations.
+    ///
+    /// A node answers with no operations, and no error, for a block that it has not made irreversible,
+    /// and one URL can hide several nodes. Rewards show exactly how far a history goes. Where nodes
+    /// keep none, votes are the only sign, and a vote after payout rightly has no operation.
+    fn count_complete(&self, fetched: &[Fetched], doubts: u32) -> usize {
+        let mut recorded = fetched.iter().take_while(|it| it.is_within_history);
+        if fetched[0].has_reward && recorded.all(|it| it.has_reward) {
+            self.expects_rewards.store(true, Ordering::Relaxed);
+        }
+        let expects_rewards = self.expects_rewards.load(Ordering::Relaxed);
+        let is_complete = |it: &&Fetched| match self.nodes.network {
+            Network::Hive if expects_rewards => it.has_reward,
+            Network::Hive => {
+                it.is_within_history || !it.block.has_votes || doubts + 1 >= CONFIRMATIONS
+            }
+            _ => true,
+        };
+        fetched.iter().take_while(is_complete).count()
+    }
 }
 
 pub fn broken_link(number: u32) -> Fault {
     Fault::bad_reply(format_args!("block {number} does not follow the block before it"))
 }
 
-/// At least one block from `first` on, and how many of them surely have their virtual operations.
-///
-/// A node answers with no operations, and no error, for a block that it has not made irreversible,
-/// and one URL can hide several nodes. Votes after the last operation are therefore in doubt.
+/// At least one block from `first` on, each linked to the one before.
 async fn fetch_from(
     node: &Node,
     first: u32,
     last: u32,
     is_in_doubt: bool,
-) -> Result<(Vec<Block>, usize), Fault> {
+) -> Result<Vec<Fetched>, Fault> {
     if is_in_doubt {
         node.head().await?;
     }
@@ -111,25 +140,26 @@ async fn fetch_from(
         }
     };
     let last_with_operations = operations.keys().next_back().copied();
-    let mut blocks = Vec::<Block>::new();
+    let mut fetched = Vec::<Fetched>::new();
     for (number, raw) in (first..=last).zip(raw) {
-        let block =
-            decode_block(node.network, raw.get(), &operations.remove(&number).unwrap_or_default())
-                .map_err(Fault::bad_reply)?;
-        if block.number != number || blocks.last().is_some_and(|last| last.id != block.previous) {
+        let history = operations.remove(&number).unwrap_or_default();
+        let block = decode_block(node.network, raw.get(), &history).map_err(Fault::bad_reply)?;
+        if block.number != number
+            || fetched.last().is_some_and(|last| last.block.id != block.previous)
+        {
             return Err(broken_link(number));
         }
-        blocks.push(block);
+        let has_reward =
+            history.iter().rev().any(|entry| entry.get().contains("\"producer_reward_operation\""));
+        fetched.push(Fetched {
+            block,
+            has_reward,
+            is_within_history: Some(number) <= last_with_operations,
+        });
         // Decoding a whole range at once would hold up the requests that share this thread.
         tokio::task::yield_now().await;
     }
-    let is_doubtful = |block: &Block| {
-        node.network == Network::Hive
-            && block.has_votes
-            && Some(block.number) > last_with_operations
-    };
-    let covered = blocks.iter().position(is_doubtful).unwrap_or(blocks.len());
-    Some((blocks, covered)).filter(|(blocks, _)| !blocks.is_empty()).ok_or(Fault::Lagging(first))
+    if fetched.is_empty() { Err(Fault::Lagging(first)) } else { Ok(fetched) }
 }
 
 /// History entries by block.

@@ -13,14 +13,15 @@ use super::Nodes;
 use super::blocks::{Fetcher, RANGE_BLOCKS, broken_link};
 use crate::index::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer};
 use crate::source::Decoded;
-use crate::time::{self, Micros, SECOND};
 
 /// Seven days, the span in which posts rank.
 const DEFAULT_BLOCKS_BACK: u32 = 7 * 24 * 60 * 20;
 const RANGES_IN_FLIGHT: usize = 4;
 const POLL: Duration = Duration::from_secs(1);
-/// A node whose head is older than this has stalled, so another is asked next.
-const STALE_HEAD: Micros = 30 * SECOND;
+/// A block comes every three seconds, so a node with none for this many polls may have stalled.
+const IDLE_POLLS: u32 = 5;
+/// The head is asked for again after this many, so that the time left stays true.
+const BLOCKS_PER_PASS: u32 = 10_000;
 const REPORT_INTERVAL: Duration = Duration::from_secs(10);
 
 pub struct Follower {
@@ -59,6 +60,7 @@ impl Follower {
             );
         }
         let (fetcher, mut links) = (Fetcher::new(nodes), nodes.attempts());
+        let mut idle_polls = 0;
         loop {
             let head = nodes.head().await?;
             let at = at.get_or_insert_with(|| {
@@ -75,17 +77,19 @@ impl Follower {
             }
             let first = at.position as u32 + 1;
             if first > head.irreversible {
-                if time::now() - head.time > STALE_HEAD {
+                idle_polls += 1;
+                if idle_polls % IDLE_POLLS == 0 {
                     nodes.rotate();
                 }
                 tokio::time::sleep(POLL).await;
                 continue;
             }
 
-            let starts = (first..=head.irreversible).step_by(RANGE_BLOCKS as usize);
-            let ranges = starts.map(|start| {
-                fetcher.fetch(start..=head.irreversible.min(start + RANGE_BLOCKS - 1))
-            });
+            idle_polls = 0;
+            let last = head.irreversible.min(first + BLOCKS_PER_PASS - 1);
+            let starts = (first..=last).step_by(RANGE_BLOCKS as usize);
+            let ranges =
+                starts.map(|start| fetcher.fetch(start..=last.min(start + RANGE_BLOCKS - 1)));
             let mut ranges = pin!(stream::iter(ranges).buffered(RANGES_IN_FLIGHT));
             while let Some(blocks) = ranges.next().await {
                 if at.block_id.as_ref().is_some_and(|id| *id != blocks[0].previous) {

@@ -72,25 +72,28 @@ impl Nodes {
             wrong = if matches!(fault, Fault::WrongChain(_)) { wrong + 1 } else { 0 };
             // A server that has been following keeps serving, and waits for its nodes to come right.
             if wrong == self.nodes.len() && self.status.lock().head.is_none() {
-                bail!("cannot follow {}: {fault}", node.host());
+                bail!("cannot follow {}", node.describe(&fault));
             }
             attempts.failed(&fault).await;
         }
     }
 
-    /// Runs `call` until it succeeds or every node has failed it a few times.
+    /// Runs `call` on a node that has reached `block`, until it is answered or nodes have failed it
+    /// for several seconds. The inner error is a node's word that it knows no such name.
     pub(super) async fn try_each<T>(
         &self,
+        block: u32,
         call: impl AsyncFn(&Node) -> Result<T, Fault>,
-    ) -> anyhow::Result<T> {
-        const TRIES_PER_NODE: usize = 4;
+    ) -> anyhow::Result<Result<T, String>> {
+        const TRIES_PER_NODE: usize = 6;
         let mut attempts = self.attempts();
         loop {
             let node = attempts.node();
-            match async { node.reach(1, 1).await.map(|_| call(node))?.await }.await {
-                Ok(result) => return Ok(result),
+            match async { node.reach(block, block).await.map(|_| call(node))?.await }.await {
+                Ok(result) => return Ok(Ok(result)),
+                Err(fault) if fault.is_unknown_name() => return Ok(Err(node.describe(&fault))),
                 Err(fault) if attempts.failures + 1 >= TRIES_PER_NODE * self.nodes.len() => {
-                    bail!("{}: {fault}", node.host())
+                    bail!(node.describe(&fault))
                 }
                 Err(fault) => attempts.failed(&fault).await,
             }
@@ -119,7 +122,7 @@ impl<'a> Attempts<'a> {
     /// Reports the fault of the node last taken, moves on from it, and waits.
     pub async fn failed(&mut self, fault: &Fault) {
         let Nodes { nodes, turn, status, network } = self.pool;
-        let message = format!("{}: {fault}", nodes[self.turn % nodes.len()].host());
+        let message = nodes[self.turn % nodes.len()].describe(fault);
         {
             let mut status = status.lock();
             if status.connected || status.last_error.as_ref() != Some(&message) {

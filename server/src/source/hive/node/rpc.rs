@@ -42,6 +42,16 @@ impl From<reqwest::Error> for Fault {
 }
 
 impl Fault {
+    /// Hivemind's answer for an account or a community that it does not have. Any node would give it.
+    pub fn is_unknown_name(&self) -> bool {
+        matches!(self, Self::Refused { code: -32602, .. })
+    }
+
+    /// Whether asking for less might have worked.
+    pub fn may_be_about_size(&self) -> bool {
+        !matches!(self, Self::Status { status: 429, .. } | Self::Lagging(_) | Self::WrongChain(_))
+    }
+
     pub fn bad_reply(cause: impl ToString) -> Self {
         Self::BadReply(printable(&cause.to_string()))
     }
@@ -99,9 +109,25 @@ impl Node {
         Self { client, url, network, irreversible: AtomicU32::new(0) }
     }
 
-    /// The URL's other parts can hold a key.
-    pub fn host(&self) -> &str {
-        self.url.host_str().unwrap_or_default()
+    /// The fault with this node's host. The URL's other parts can hold a key, and a proxy can echo them.
+    pub fn describe(&self, fault: &Fault) -> String {
+        const SHORTEST_KEY: usize = 4;
+        let url = &self.url;
+        let parts = [
+            url.username(),
+            url.password().unwrap_or_default(),
+            url.path(),
+            url.query().unwrap_or_default(),
+        ];
+        let keys = parts
+            .into_iter()
+            .flat_map(|part| part.split(['/', '&', '=']))
+            .filter(|key| key.len() >= SHORTEST_KEY);
+        format!(
+            "{}: {}",
+            url.host_str().unwrap_or_default(),
+            keys.fold(fault.to_string(), |text, key| text.replace(key, "…"))
+        )
     }
 
     pub async fn call<T: DeserializeOwned>(
@@ -169,11 +195,17 @@ impl Node {
             last_irreversible_block_num: u32,
             time: String,
             current_hbd_supply: Option<IgnoredAny>,
+            current_sbd_supply: Option<IgnoredAny>,
         }
         let properties: Properties =
             self.call("condenser_api.get_dynamic_global_properties", json!([])).await?;
         // The two chains share their API and their first 41 million blocks, but not their currencies.
-        if properties.current_hbd_supply.is_some() != (self.network == Network::Hive) {
+        let own_dollar = if self.network == Network::Hive {
+            properties.current_hbd_supply
+        } else {
+            properties.current_sbd_supply
+        };
+        if own_dollar.is_none() {
             return Err(Fault::WrongChain(self.network));
         }
         let irreversible = properties.last_irreversible_block_num;
