@@ -11,6 +11,7 @@ on_both_databases!(
     aliases_fragments_and_variables_count_towards_the_cost,
     runaway_fragments_are_refused_without_being_expanded,
     introspection_fits_the_default_limits,
+    whatever_a_query_multiplies_is_counted,
 );
 
 async fn an_oversized_request_is_refused(backend: Backend) {
@@ -108,4 +109,21 @@ async fn introspection_fits_the_default_limits(backend: Backend) {
     let schema = server.data(&query).await["__schema"].take();
     assert_eq!(schema["subscriptionType"]["name"], "Subscription");
     assert!(array(&schema["types"]).iter().any(|kind| kind["name"] == "FeedConnection"));
+}
+
+async fn whatever_a_query_multiplies_is_counted(backend: Backend) {
+    let server = Server::start(backend).await;
+    let spreads: String =
+        (0..100).map(|n| format!(r#"a{n}: account(ref: "nobody") {{ ...F }} "#)).collect();
+    let labels = r#""a" "#.repeat(2000);
+    let pins = "pinned { community { ".repeat(3);
+    for query in [
+        format!(
+            "{{ {spreads} }} fragment F on Account {{ posts(filter: {{hideLabels: [{labels}]}}) {{ liveCursor }} }}"
+        ),
+        format!(r#"{{ community(ref: "hive-123456") {{ {pins} id }} }} }} }} }} }} }} }}"#),
+        format!("{{ {}: __typename }}", "a".repeat(257)),
+    ] {
+        server.query(&query).await.expect_error("TOO_COSTLY");
+    }
 }

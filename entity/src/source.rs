@@ -10,6 +10,8 @@ pub struct Model {
     pub position: i64,
     /// The id of the block at that position, which the next must name as its previous.
     pub block_id: Option<String>,
+    /// Its nodes have shown a producer's reward for every block, so a block without one is incomplete.
+    pub expects_rewards: bool,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -169,7 +169,8 @@ fn bookkeeping() -> Vec<NewTable> {
         NewTable::new("source", &["name"])
             .columns(&["name"], text)
             .columns(&["position"], int)
-            .columns(&["block_id"], text_null),
+            .columns(&["block_id"], text_null)
+            .columns(&["expects_rewards"], boolean),
         NewTable::new("import_run", &["input", "first"])
             .columns(&["input", "first"], int)
             .columns(&["digests"], blob),

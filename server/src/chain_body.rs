@@ -3,15 +3,17 @@
 use std::borrow::Cow;
 use std::panic::catch_unwind;
 
-use diff_match_patch_rs::{Compat, DiffMatchPatch, Ops};
+use diff_match_patch_rs::{Compat, DiffMatchPatch};
 use feedloom_entity::Network;
 use percent_encoding::percent_decode_str;
 
 use crate::reference;
 use crate::text::without_nul;
 
-/// Matching a deletion loosely takes quadratic time, so a longer one must be found exactly.
-const MAX_FUZZY_DELETION: usize = 4096;
+/// Matching a hunk loosely takes quadratic time, so one with more old text must be found exactly.
+const MAX_FUZZY_HUNK: usize = 4096;
+/// Each hunk copies the text. This allows a thousand of them on the longest posts in use.
+const MAX_COPIED_BYTES: usize = 64 << 20;
 /// A block's limit. Patches could otherwise grow a post without end.
 const MAX_BODY_BYTES: usize = 2 << 20;
 
@@ -47,15 +49,15 @@ pub fn patched(text: &str, patch: &str) -> Option<String> {
     // The library may panic on other malformed patches too, and anyone can put one on the chain.
     let applied = catch_unwind(|| {
         let mut library = DiffMatchPatch::new();
-        // A deadline would make the result depend on the machine.
-        library.set_timeout(None);
+        // A backstop for crafted patches. No other comes near it, so the result is the same on any machine.
+        library.set_timeout(Some(500));
         let mut hunks = library.patch_from_text::<Compat>(patch).ok()?;
+        if hunks.len().saturating_mul(text.len()) > MAX_COPIED_BYTES {
+            return None;
+        }
         hunks.retain(|hunk| {
-            let mut long = hunk
-                .diffs()
-                .iter()
-                .filter(|it| it.op() == Ops::Delete && it.size() > MAX_FUZZY_DELETION);
-            long.all(|deletion| text.contains(&deletion.data().iter().collect::<String>()))
+            let old = DiffMatchPatch::diff_text_old(hunk.diffs());
+            old.len() <= MAX_FUZZY_HUNK || text.contains(old.iter().collect::<String>().as_str())
         });
         library.patch_apply(&hunks, text).ok()
     });
@@ -105,6 +107,15 @@ mod tests {
     fn a_hunk_that_matches_nothing_is_skipped() {
         let patch = "@@ -1,24 +1,8 @@\n-zzzzzzzzzzzzzzzz\n qqqqqqqq\n@@ -1,5 +1,6 @@\n Hello\n+!\n";
         assert_eq!(patched("Hello", patch).as_deref(), Some("Hello!"));
+    }
+
+    #[test]
+    fn a_long_hunk_must_match_exactly() {
+        let text =
+            |middle: &str| format!("{0}{1}{0}", "edge".repeat(10), middle.repeat(MAX_FUZZY_HUNK));
+        let patch = |middle| format!("@@ -1,5 +1,6 @@\n {}\n+!\n", text(middle));
+        assert_eq!(patched(&text("a"), &patch("b")), Some(text("a")));
+        assert_eq!(patched(&text("a"), &patch("a")), Some(text("a") + "!"));
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::account::Account;
 use super::arguments::{self, FeedFilter, FeedSort};
 use super::connection::{AccountConnection, FeedConnection, MembershipConnection};
 use super::error::{Result, or_null};
+use super::limits::TextBudget;
 use super::node::NodeId;
 use super::post::Post;
 use crate::event::LinkKind;
@@ -99,13 +100,13 @@ impl Community {
     }
 
     /// More about it.
-    async fn description(&self) -> Option<&str> {
-        self.row().description.as_deref()
+    async fn description(&self, ctx: &Context<'_>) -> Option<&str> {
+        self.row().description.as_deref().filter(|it| TextBudget::admits(ctx, it.len()))
     }
 
     /// Its rules: Hivemind's `flag_text`.
-    async fn rules(&self) -> Option<&str> {
-        self.row().rules.as_deref()
+    async fn rules(&self, ctx: &Context<'_>) -> Option<&str> {
+        self.row().rules.as_deref().filter(|it| TextBudget::admits(ctx, it.len()))
     }
 
     /// Its language, as an ISO 639-1 code.
@@ -119,8 +120,11 @@ impl Community {
     }
 
     /// Its settings for front ends.
-    async fn settings(&self) -> Option<Json<serde_json::Value>> {
-        serde_json::from_str(self.row().settings.as_ref()?).ok()
+    async fn settings(&self, ctx: &Context<'_>) -> Option<Json<serde_json::Value>> {
+        serde_json::from_str(
+            self.row().settings.as_ref().filter(|it| TextBudget::admits(ctx, it.len()))?,
+        )
+        .ok()
     }
 
     /// Its top-level posts. Pinned ones keep their ordinary place.

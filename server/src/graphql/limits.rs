@@ -16,6 +16,8 @@ use crate::feeds::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE};
 
 /// Of brackets of any kind, and of fragments. Reading a query recurses on each, so this guards the stack.
 pub const MAX_NESTING: usize = 128;
+/// An alias is repeated for every item of a list.
+const MAX_ALIAS_BYTES: usize = 256;
 /// Room for a document's other operations, which are expanded when it is validated.
 const SPARE_SELECTIONS: u64 = 10_000;
 /// A page of a hundred of the longest Hive posts is a tenth of this.
@@ -40,8 +42,8 @@ pub fn check_text(query: &str) -> Result<(), ServerError> {
                     .position(|byte| matches!(byte, b'\n' | b'\r'))
                     .unwrap_or(tail.len())..]
             }
-            (b'"', [b'"', b'"', inside @ ..]) => after_string(inside, b"\"\"\"", b"\\\"\"\"", 4),
-            (b'"', inside) => after_string(inside, b"\"", b"\\", 2),
+            (b'"', [b'"', b'"', inside @ ..]) => after_string(inside, b"\"\"\"", b"\\\"\"\"", 4)?,
+            (b'"', inside) => after_string(inside, b"\"", b"\\", 2)?,
             (b'{' | b'[' | b'(', _) => {
                 nesting += 1;
                 tail
@@ -64,13 +66,14 @@ fn after_string<'a>(
     quote: &[u8],
     escape: &[u8],
     escape_length: usize,
-) -> &'a [u8] {
+) -> Result<&'a [u8], ServerError> {
     while !rest.is_empty() && !rest.starts_with(quote) {
         rest = rest
             .get(if rest.starts_with(escape) { escape_length } else { 1 }..)
             .unwrap_or_default();
     }
-    rest.get(quote.len()..).unwrap_or_default()
+    rest.get(quote.len()..)
+        .ok_or_else(|| coded(Code::BadUserInput, "the query has a string that never ends"))
 }
 
 pub fn too_nested() -> ServerError {
@@ -127,10 +130,25 @@ impl<'a> Expansion<'a> {
                     format!("the query's cost is over the limit of {} fields", self.limit),
                 )
             };
-            self.left = self
-                .left
-                .checked_sub(1 + selection.node.directives().len() as u64)
-                .ok_or_else(too_large)?;
+            let mut size = 1 + selection.node.directives().len() as u64;
+            if let Selection::Field(field) = &selection.node {
+                if field.node.response_key().node.len() > MAX_ALIAS_BYTES {
+                    return Err(coded(
+                        Code::TooCostly,
+                        format!("an alias is longer than {MAX_ALIAS_BYTES} bytes"),
+                    ));
+                }
+                // A fragment's arguments are copied wherever it is spread.
+                if !self.open.is_empty() {
+                    size += field
+                        .node
+                        .arguments
+                        .iter()
+                        .map(|(_, value)| weight(&value.node))
+                        .sum::<u64>();
+                }
+            }
+            self.left = self.left.checked_sub(size).ok_or_else(too_large)?;
             match &selection.node {
                 Selection::Field(field) => {
                     self.visit(&field.node.selection_set.node, nesting + 1)?
@@ -155,6 +173,16 @@ impl<'a> Expansion<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// Roughly how many selections take as much memory as `value`.
+fn weight(value: &Argument) -> u64 {
+    match value {
+        Argument::List(items) => 1 + items.iter().map(weight).sum::<u64>(),
+        Argument::Object(fields) => 1 + fields.values().map(weight).sum::<u64>(),
+        Argument::String(text) => 1 + text.len() as u64 / 128,
+        _ => 1,
     }
 }
 
@@ -219,7 +247,7 @@ impl TextBudget {
 /// For the lists that take no page size. Introspection's can be nested without end.
 fn typical_length(field: &str) -> u64 {
     match field {
-        "pinned" => 10,
+        "pinned" => MAX_PAGE_SIZE as u64,
         "types" => 50,
         "fields" | "inputFields" => 6,
         "args" | "interfaces" | "possibleTypes" => 2,
@@ -261,6 +289,7 @@ mod tests {
             ))
             .is_ok()
         );
+        assert!(check_text(&format!("{{ a(b: [\"\"\" \" {deep}")).is_err());
         assert!(check_text(&format!("{{ a(b: \"\\\\\", c: {deep}) }}")).is_err());
     }
 }

@@ -7,7 +7,9 @@ use feedloom_entity::{account, account_tally, community, post, post_content, pos
 use foldhash::HashMap;
 use sea_orm::ModelTrait;
 
-use crate::store::{Result, Session, Table};
+use super::batch::PairKey;
+use crate::event::LinkKind;
+use crate::store::{Result, Session, Table, tables};
 
 pub trait Keyed: ModelTrait + Clone + Default + PartialEq {
     fn id(&self) -> i64;
@@ -156,6 +158,15 @@ pub struct Clearing {
     pub turn: usize,
 }
 
+/// The version at which the account last emptied its list of this kind.
+pub fn last_reset(account: &account::Model, kind: LinkKind) -> Option<i64> {
+    account
+        .resets
+        .iter()
+        .find(|(list, _)| list == tables::links(kind).name())
+        .map(|(_, version)| *version)
+}
+
 /// The links of one kind from one actor to one target. Only Bluesky has more than one.
 #[derive(Default)]
 pub struct Pair {
@@ -173,11 +184,20 @@ impl Pair {
         }
     }
 
-    /// Drops the links that were aimed at an earlier post under the same reference.
-    pub fn clear(&mut self, clearing: Option<&Clearing>) {
-        if let Some(clearing) = clearing {
+    /// Drops the links that were aimed at an earlier post under the same reference, or that the
+    /// actor has since reset. The clearing or the reset guards against older events in their place.
+    pub fn drop_void(
+        &mut self,
+        key: PairKey,
+        clearings: &HashMap<i64, Clearing>,
+        actor: &account::Model,
+    ) {
+        if let Some(clearing) = clearings.get(&key.target).filter(|_| key.kind.targets_post()) {
             self.now
                 .retain(|link| (link.version, self.turn) > (clearing.version, Some(clearing.turn)));
+        }
+        if let Some(reset) = last_reset(actor, key.kind) {
+            self.now.retain(|link| link.version > reset);
         }
     }
 

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::text::without_nul;
 
 /// Mends the strings of a JSON text, so that one user's oddity does not cost a whole block: NUL
 /// goes, half a surrogate pair becomes U+FFFD, and a raw control character is escaped.
@@ -47,6 +50,42 @@ pub fn mend(json: &str) -> Cow<'_, str> {
     Cow::Owned(mended)
 }
 
+/// Any JSON that a user wrote, without NUL.
+///
+/// Mending the text is not enough here: `Value` parses the string under one reserved key a second time.
+#[derive(Default)]
+pub struct UserJson(pub Value);
+
+impl<'de> Deserialize<'de> for UserJson {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        fn clean(value: Value) -> Value {
+            match value {
+                Value::String(text) => without_nul(text).into(),
+                Value::Array(items) => items.into_iter().map(clean).collect(),
+                Value::Object(fields) => fields
+                    .into_iter()
+                    .map(|(key, value)| (without_nul(key), clean(value)))
+                    .collect(),
+                other => other,
+            }
+        }
+        Value::deserialize(deserializer).map(clean).map(Self)
+    }
+}
+
+impl std::ops::Deref for UserJson {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+/// Parses JSON that a user put inside a string.
+pub fn parse_nested(text: &str) -> Option<Value> {
+    serde_json::from_str::<UserJson>(&mend(text)).ok().map(|json| json.0)
+}
+
 /// Parses one line of a file, with an error fit to print beside its number.
 pub fn parse_line<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, String> {
     serde_json::from_str(line).map_err(|error| {
@@ -75,6 +114,12 @@ mod tests {
 
     fn read(json: &str) -> String {
         serde_json::from_str(&mend(json)).unwrap()
+    }
+
+    #[test]
+    fn nul_cannot_hide_under_the_reserved_key() {
+        let hidden = r#"{"a": {"$serde_json::private::RawValue": "[\"x\\u0000y\"]"}}"#;
+        assert_eq!(parse_nested(hidden), Some(serde_json::json!({"a": ["xy"]})));
     }
 
     #[test]

@@ -1,21 +1,12 @@
 //! Votes, reposts, follows and every other link.
 
-use feedloom_entity::account;
 use feedloom_entity::link::Link;
 
 use super::Outcome;
 use crate::event::{Event, LinkAction, LinkKind};
 use crate::index::batch::{Batch, PairKey, UNKNOWN_TARGET};
-use crate::index::rows::Pair;
+use crate::index::rows::{Pair, last_reset};
 use crate::store::tables;
-
-fn last_reset(account: &account::Model, kind: LinkKind) -> Option<i64> {
-    account
-        .resets
-        .iter()
-        .find(|(list, _)| list == tables::links(kind).name())
-        .map(|(_, version)| *version)
-}
 
 impl Batch<'_> {
     pub fn target_of(&self, link: &LinkAction) -> Option<i64> {
@@ -72,7 +63,7 @@ impl Batch<'_> {
         Outcome::Applied
     }
 
-    /// Withdraws all of `actor`'s older links of one kind.
+    /// Voids all of `actor`'s older links of one kind. They are dropped when they are next looked at.
     pub(super) fn reset_links(&mut self, event: &Event, actor: i64, kind: LinkKind) -> Outcome {
         if !event.supersedes(last_reset(&self.accounts[actor], kind)) {
             return Outcome::Known;
@@ -80,20 +71,12 @@ impl Batch<'_> {
         let (resets, list) = (&mut self.accounts.edit(actor).resets, tables::links(kind).name());
         resets.retain(|(held, _)| held != list);
         resets.push((list.to_owned(), event.version));
-        for (_, pair) in
-            self.pairs.iter_mut().filter(|(key, _)| (key.kind, key.actor) == (kind, actor))
-        {
-            // The reset's version now guards against older events, so they need no tombstones.
-            pair.now.retain(|link| link.version > event.version);
-        }
         Outcome::Applied
     }
 
     pub(super) fn open_pair(&mut self, key: PairKey) -> &mut Pair {
         let pair = self.pairs.entry(key).or_default();
-        if key.kind.targets_post() {
-            pair.clear(self.clearings.get(&key.target));
-        }
+        pair.drop_void(key, &self.clearings, &self.accounts[key.actor]);
         pair
     }
 }

@@ -14,6 +14,9 @@ use crate::index::batch::{Batch, TopicNames, next_id};
 use crate::index::rows::Clearing;
 use crate::lists::Topic;
 
+/// Each is three entries, and a vote can move two of them. A Hive post has room for ten thousand.
+const MAX_LISTED_TAGS: usize = 64;
+
 impl Batch<'_> {
     pub(super) fn write_post(&mut self, event: &Event, draft: &Draft) -> Outcome {
         let id = self.post_ids[&draft.reference];
@@ -181,7 +184,7 @@ impl Batch<'_> {
             );
             topics.extend(post.category.as_deref().map(Topic::Category));
             topics.extend(post.community.map(Topic::Community));
-            topics.extend(draft.tags.iter().map(|tag| Topic::Tag(tag)));
+            topics.extend(draft.tags.iter().take(MAX_LISTED_TAGS).map(|tag| Topic::Tag(tag)));
             names.ranked = topics.into_iter().map(Topic::name).collect();
         }
         if !draft.mentions.is_empty() {

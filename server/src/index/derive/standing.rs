@@ -119,9 +119,7 @@ impl Batch<'_> {
 
         for (key, pair) in self.pairs.iter_mut().filter(|(key, _)| key.target != UNKNOWN_TARGET) {
             let post = key.kind.targets_post().then(|| &self.posts[key.target]);
-            if post.is_some() {
-                pair.clear(self.clearings.get(&key.target));
-            }
+            pair.drop_void(*key, &self.clearings, &self.accounts[key.actor]);
             let speaker = speaker(key.kind, &pair.now, post);
             let counts = link_counts(
                 key.kind,

@@ -10,7 +10,7 @@ use crate::store::{Result, tables};
 
 /// The parents and communities that a batch's events so far give each post, if they apply.
 #[derive(Default)]
-struct Threads(HashMap<i64, Vec<Claim>>);
+struct Threads(HashMap<i64, HashSet<Claim>>);
 
 type Claim = (Option<i64>, Option<i64>);
 
@@ -46,7 +46,7 @@ impl Batch<'_> {
                         (self.post_ids[&draft.reference], self.account_ids[&draft.author]);
                     let parent = draft.parent.as_ref().map(|parent| self.post_ids[parent]);
                     let community = draft.community.as_ref().map(|it| self.account_ids[it]);
-                    threads.0.entry(post).or_default().push((parent, community));
+                    threads.0.entry(post).or_default().insert((parent, community));
                     members
                         .extend(threads.communities(self, post).into_iter().map(|it| [it, author]));
                 }

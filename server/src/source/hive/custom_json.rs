@@ -8,7 +8,7 @@ use super::community;
 use crate::event::LinkKind::{Blacklist, BlacklistFollow, Follow, Mute, MuteFollow};
 use crate::event::{Action, FULL_STRENGTH, LinkKind, Reason};
 use crate::reference;
-use crate::source::json::mend;
+use crate::source::json::parse_nested;
 
 /// Before this block, the object came without its `["follow", …]` wrapper.
 const WRAPPED_FROM_BLOCK: u32 = 6_000_000;
@@ -34,8 +34,7 @@ impl CustomJson {
         let ([], [actor]) = (active, posting) else {
             return Err("a custom operation without exactly one posting authority");
         };
-        let payload: Value = serde_json::from_str(&mend(&self.json))
-            .map_err(|_| "a custom operation that is not JSON")?;
+        let payload = parse_nested(&self.json).ok_or("a custom operation that is not JSON")?;
         let (command, body) = match (&payload, payload.as_array().map(Vec::as_slice)) {
             (_, Some([Value::String(command), body @ Value::Object(_)])) => {
                 (command.as_str(), body)

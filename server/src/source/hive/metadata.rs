@@ -5,7 +5,7 @@ use feedloom_entity::post_content::{Media, MediaKind};
 use serde_json::{Map, Value, json};
 
 use crate::event::Draft;
-use crate::source::json::mend;
+use crate::source::json::parse_nested;
 
 /// Hivemind's limits, in characters.
 const NAME_LENGTH: usize = 20;
@@ -15,12 +15,12 @@ const WEBSITE_LENGTH: usize = 100;
 const URL_LENGTH: usize = 1024;
 
 fn object(text: &str) -> Map<String, Value> {
-    match serde_json::from_str(&mend(text)) {
-        Ok(Value::Object(object)) => object,
+    let parsed = match parse_nested(text) {
         // Some clients encode it twice.
-        Ok(Value::String(inner)) => serde_json::from_str(&mend(&inner)).unwrap_or_default(),
-        _ => Map::new(),
-    }
+        Some(Value::String(inner)) => parse_nested(&inner),
+        parsed => parsed,
+    };
+    if let Some(Value::Object(object)) = parsed { object } else { Map::new() }
 }
 
 /// The parts of a draft that come from `json_metadata`.

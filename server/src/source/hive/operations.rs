@@ -14,6 +14,7 @@ use crate::event::{
     ProfileUpdate, Reason,
 };
 use crate::source::Decoded;
+use crate::source::json::UserJson;
 use crate::text::tag_name;
 use crate::time::Micros;
 use crate::{chain_body, reference};
@@ -68,7 +69,7 @@ pub struct AccountUpdate {
     /// Mining created the miner's account, if it was new.
     worker_account: Option<String>,
     #[serde(default)]
-    work: Value,
+    work: UserJson,
     json_metadata: Option<String>,
     posting_json_metadata: Option<String>,
 }

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::event::{Action, Draft, FULL_STRENGTH, LinkAction, LinkKind, ProfileUpdate, Reason};
 use crate::reference::BLUESKY_POSTS;
+use crate::source::json::UserJson;
 use crate::text::tag_names;
 use crate::time::{self, Micros};
 use crate::visibility::SIGNED_IN_ONLY;
@@ -38,9 +39,9 @@ struct PostRecord {
     tags: Option<Vec<String>>,
     /// An open union, so it is read leniently.
     #[serde(default)]
-    embed: Value,
+    embed: UserJson,
     #[serde(default)]
-    labels: Value,
+    labels: UserJson,
 }
 
 #[derive(Deserialize)]
@@ -55,7 +56,7 @@ struct StrongRef {
 
 #[derive(Deserialize)]
 struct Facet {
-    features: Vec<Value>,
+    features: Vec<UserJson>,
 }
 
 #[derive(Deserialize)]
@@ -70,9 +71,9 @@ struct LinkRecord<Subject> {
 struct ProfileRecord {
     display_name: Option<String>,
     description: Option<String>,
-    avatar: Value,
-    banner: Value,
-    labels: Value,
+    avatar: UserJson,
+    banner: UserJson,
+    labels: UserJson,
 }
 
 const INVALID: Reason = "a record that breaks its lexicon";

@@ -40,8 +40,16 @@ struct Fetched {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(nodes: &'a Nodes) -> Self {
-        Self { nodes, span: AtomicU32::new(RANGE_BLOCKS), expects_rewards: AtomicBool::new(false) }
+    pub fn new(nodes: &'a Nodes, expects_rewards: bool) -> Self {
+        Self {
+            nodes,
+            span: AtomicU32::new(RANGE_BLOCKS),
+            expects_rewards: AtomicBool::new(expects_rewards),
+        }
+    }
+
+    pub fn expects_rewards(&self) -> bool {
+        self.expects_rewards.load(Ordering::Relaxed)
     }
 
     /// Every block of `range`, each linked to the one before, however long that takes.
@@ -94,7 +102,7 @@ impl<'a> Fetcher<'a> {
         if fetched[0].has_reward && recorded.all(|it| it.has_reward) {
             self.expects_rewards.store(true, Ordering::Relaxed);
         }
-        let expects_rewards = self.expects_rewards.load(Ordering::Relaxed);
+        let expects_rewards = self.expects_rewards();
         let is_complete = |it: &&Fetched| match self.nodes.network {
             Network::Hive if expects_rewards => it.has_reward,
             Network::Hive => {

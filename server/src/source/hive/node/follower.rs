@@ -59,7 +59,8 @@ impl Follower {
                 "{name}: resuming from the stored position; the starting block applies only to a new store"
             );
         }
-        let (fetcher, mut links) = (Fetcher::new(nodes), nodes.attempts());
+        let fetcher = Fetcher::new(nodes, at.as_ref().is_some_and(|at| at.expects_rewards));
+        let mut links = nodes.attempts();
         let mut idle_polls = 0;
         loop {
             let head = nodes.head().await?;
@@ -69,7 +70,11 @@ impl Follower {
                     .unwrap_or(head.irreversible.saturating_sub(DEFAULT_BLOCKS_BACK))
                     .max(1);
                 tracing::info!("{name}: starting at block {}", HumanCount(first.into()));
-                source::Model { name: name.into(), position: (first - 1).into(), block_id: None }
+                source::Model {
+                    name: name.into(),
+                    position: (first - 1).into(),
+                    ..Default::default()
+                }
             });
             {
                 let mut status = nodes.status.lock();
@@ -104,6 +109,7 @@ impl Follower {
                     held.rejected.extend(block.decoded.rejected);
                     if held.events.len() >= EVENTS_PER_SUBMISSION || blocks.peek().is_none() {
                         (at.position, at.block_id) = (block.number.into(), Some(block.id));
+                        at.expects_rewards = fetcher.expects_rewards();
                         let mut rejected = Receipt::default();
                         held.rejected.drain(..).for_each(|reason| rejected.reject(reason));
                         let receipt = writer
