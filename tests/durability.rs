@@ -75,7 +75,10 @@ async fn an_import_killed_again_and_again_ends_like_a_clean_one(backend: Backend
     }
 
     let store = watcher.kill().await;
-    assert!(store.import(&events).await.count("already known") >= KILLS * STEP);
+    store.write("all.jsonl", json_lines(&events));
+    let all = std::fs::File::open(store.path("all.jsonl")).unwrap();
+    let resumed = finish(store.command(&["import", "-"]).stdin(all)).await.expect_code(0);
+    assert!(resumed.count("already known") >= KILLS * STEP);
     let mut model = Model::default();
     model.keep_accepted(&events);
     model.assert_matches(&*store.serve().await).await;
