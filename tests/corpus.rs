@@ -1,28 +1,6 @@
 //! Real blocks and events. Expected values were worked out from the raw files, without Feedloom.
 
-use std::path::PathBuf;
-
 use crate::harness::*;
-
-macro_rules! on_the_corpus {
-    ($($name:ident),+ $(,)?) => {$(
-        mod $name {
-            use crate::harness::Backend;
-
-            #[tokio::test]
-            #[ignore = "needs real data: set FEEDLOOM_CORPUS"]
-            async fn sqlite() {
-                super::$name(Backend::Sqlite).await;
-            }
-
-            #[tokio::test]
-            #[ignore = "needs real data and PostgreSQL: set FEEDLOOM_CORPUS and FEEDLOOM_TEST_POSTGRES"]
-            async fn postgres() {
-                super::$name(Backend::Postgres).await;
-            }
-        }
-    )+};
-}
 
 on_the_corpus!(three_real_networks_share_one_database, real_edit_chains_end_in_the_expected_bodies);
 
@@ -36,22 +14,11 @@ const JETSTREAM: [&str; 4] = [
     "atproto/jetstream/picked-10.jsonl",
 ];
 
-fn corpus_file(name: &str) -> PathBuf {
-    let root =
-        std::env::var_os("FEEDLOOM_CORPUS").expect("FEEDLOOM_CORPUS names the data directory");
-    std::path::absolute(root).unwrap().join(name)
-}
-
-async fn import(store: &Store, format: &str, files: &[&str]) -> Finished {
-    let mut command = store.command(&["import", "--format", format]);
-    finish(command.args(files.iter().map(|name| corpus_file(name)))).await.expect_code(0)
-}
-
 async fn three_real_networks_share_one_database(backend: Backend) {
     let store = Store::new(backend).await;
     let sources = [("steem", &STEEM[..]), ("hive", &HIVE), ("jetstream", &JETSTREAM)];
     for (format, files) in sources {
-        import(&store, format, files).await;
+        store.import_corpus(format, files).await;
     }
     store.assert_check_passes().await;
 
@@ -62,7 +29,7 @@ async fn three_real_networks_share_one_database(backend: Backend) {
     assert_eq!(server.list(&latest()).await.len(), 81 + 10 + 16);
 
     for (format, files) in sources {
-        assert_eq!(import(&store, format, files).await.count("applied"), 0, "{format} again");
+        assert_eq!(store.import_corpus(format, files).await.count("applied"), 0, "{format} again");
     }
 }
 
@@ -193,7 +160,7 @@ async fn assert_bluesky(server: &Client) {
 
 async fn real_edit_chains_end_in_the_expected_bodies(backend: Backend) {
     let store = Store::new(backend).await;
-    import(&store, "hive", &["hive/ops_2016.jsonl.gz"]).await;
+    store.import_corpus("hive", &["hive/ops_2016.jsonl.gz"]).await;
     let server = store.serve().await;
 
     let chains = std::fs::read_to_string(corpus_file("hive/oracle/edits.jsonl")).unwrap();

@@ -8,9 +8,11 @@
 
 #[macro_use]
 mod harness;
+mod atproto;
 mod model;
 mod node;
 
+mod accounts;
 mod api_errors;
 mod backfill;
 mod bluesky;
@@ -29,11 +31,13 @@ mod labels;
 mod limits;
 mod live;
 mod live_recovery;
+mod moderation;
 mod paging;
 mod posts;
 mod properties;
 mod ranking;
 mod references;
+mod retention;
 mod selections;
 mod settings;
 mod threads;

@@ -16,8 +16,18 @@ pub struct Model {
     pub network: Network,
     /// The handle without letter case, for looking up what people type.
     pub name_key: Option<String>,
+    /// A DID's handle, once it has been looked up.
+    pub handle: Option<String>,
+    /// When that look-up began, or when it was last known to be out of date.
+    pub handle_version: Option<i64>,
+    /// When to look the DID up next.
+    pub look_up_at: Option<i64>,
+    /// How many look-ups in a row have failed.
+    pub failed_look_ups: i64,
     pub profile: Packed<Option<Profile>>,
     pub profile_version: Option<i64>,
+    /// A label removes the profile's record.
+    pub profile_removed: bool,
     /// From a chain account's older metadata, which is shown while its posting metadata is empty.
     pub fallback_profile: Packed<Option<Profile>>,
     pub fallback_version: Option<i64>,
@@ -29,6 +39,12 @@ pub struct Model {
     pub resets: Packed<Vec<(String, i64)>>,
     pub inactive: bool,
     pub status_version: Option<i64>,
+    /// Its records of an older version no longer exist.
+    pub void_before: Option<i64>,
+    /// When it was last deleted.
+    pub erased_at: Option<i64>,
+    /// Retention leaves its posts alone.
+    pub backfilled: bool,
     pub labels: Packed<Vec<Verdict>>,
     /// When the first of the active labels lapses.
     pub labels_expire_at: Option<i64>,
@@ -46,7 +62,7 @@ pub struct Profile {
 
 impl Model {
     pub fn shown_profile(&self) -> Option<&Profile> {
-        self.profile.as_ref().or(self.fallback_profile.as_ref())
+        self.profile.as_ref().or(self.fallback_profile.as_ref()).filter(|_| !self.profile_removed)
     }
 }
 

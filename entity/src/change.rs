@@ -3,7 +3,7 @@
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Packed;
+use crate::{Network, Packed};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "change")]
@@ -12,6 +12,7 @@ pub struct Model {
     pub seq: i64,
     pub post: i64,
     pub serial: i64,
+    pub network: Network,
     pub before: Packed<Listing>,
     pub after: Packed<Listing>,
     /// The post is back after being hidden, so it is not news.

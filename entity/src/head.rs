@@ -25,6 +25,11 @@ pub struct Model {
     pub last_serial: i64,
     pub last_topic: i64,
     pub last_label: i64,
+    pub last_action: i64,
+    /// How far Hive's votes have got, by their time.
+    pub last_stake_at: i64,
+    /// The last vote whose rshares retention has removed. Reputation has counted all up to it.
+    pub pruned_stake_version: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -14,6 +14,8 @@ pub struct Model {
     pub network: Network,
     pub labeler: String,
     pub seq: i64,
+    /// A labeler's `cts`, or zero. One that loses its history gives out its `seq`s again.
+    pub signed_at: i64,
     pub subject_kind: SubjectKind,
     /// The id of a post or an account.
     pub subject: i64,
@@ -37,16 +39,23 @@ pub enum SubjectKind {
 }
 
 /// The deciding log row for one labeler and value, kept on the subject so that reading needs no join.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     pub labeler: String,
     pub value: String,
     /// The highest decides. `None` marks a label that an author put on their own record.
     pub precedence: Option<(i64, i64)>,
+    /// The id and the time of the row.
+    pub row: i64,
+    pub at: i64,
     /// Neither negated nor lapsed.
     pub active: bool,
     /// It holds only for posts in this community.
     pub community: Option<i64>,
+    /// It holds only for the version of the post that has this [`cid`](crate::post::Model::cid).
+    pub cid: Option<i64>,
+    /// The post is now at another.
+    pub is_for_another_version: bool,
     pub expires_at: Option<i64>,
 }
 

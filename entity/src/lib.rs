@@ -5,6 +5,7 @@
 
 pub mod account;
 pub mod account_tally;
+pub mod action;
 pub mod change;
 pub mod commit_log;
 pub mod community;

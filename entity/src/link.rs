@@ -11,7 +11,7 @@ macro_rules! link_entity {
             pub struct Model {
                 #[sea_orm(primary_key, auto_increment = false)]
                 pub actor: i64,
-                /// Zero on the tombstone of a record whose creation was never seen.
+                /// Zero or less on the tombstone of a record that has a key.
                 #[sea_orm(primary_key, auto_increment = false)]
                 pub target: i64,
                 /// The source's record key, where one pair can have several. Otherwise empty.

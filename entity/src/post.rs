@@ -1,6 +1,7 @@
 //! A post's reference and its place in threads and lists.
 //!
 //! The row outlives the post: it is a placeholder before the post arrives and a tombstone after.
+//! Only retention removes it. Any other record that a label names also gets a placeholder here.
 
 use sea_orm::entity::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub struct Model {
     pub state: State,
     /// Of the last operation applied.
     pub version: Option<i64>,
+    /// A digest of the CID of a Bluesky post's record.
+    pub cid: Option<i64>,
     /// Of the operation that made the post.
     pub created_version: Option<i64>,
     /// Of the last deletion or undelete. Older votes and reposts belong to the post that was deleted.
@@ -35,6 +38,8 @@ pub struct Model {
     pub category: Option<String>,
     pub community: Option<i64>,
     pub created_at: i64,
+    /// Retention looks at the row once this time is too old. `None` keeps it for good.
+    pub aging_since: Option<i64>,
     pub languages: Packed<Vec<String>>,
     pub topics: Packed<Topics>,
     /// The chain has paid the post out, which ends its ranking.
@@ -75,6 +80,12 @@ pub struct Topics {
 impl Model {
     pub fn is_live(&self) -> bool {
         self.state == State::Live
+    }
+
+    /// It went with its author's other records, and not by a deletion of its own. If it is sent
+    /// again it is the same post.
+    pub fn is_withdrawn(&self) -> bool {
+        self.state == State::Deleted && self.cleared_version < self.version
     }
 
     /// The post that this one is counted and listed under.

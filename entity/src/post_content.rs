@@ -1,6 +1,7 @@
 //! What a live post says. Deleting the post removes the row.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::Packed;
 
@@ -13,6 +14,8 @@ pub struct Model {
     pub text: String,
     pub tags: Packed<Vec<String>>,
     pub media: Packed<Vec<Media>>,
+    pub facets: Packed<Vec<Facet>>,
+    pub link_card: Packed<Option<Box<LinkCard>>>,
     /// JSON text.
     pub extra: Option<String>,
     pub edited_at: Option<i64>,
@@ -20,17 +23,43 @@ pub struct Model {
     pub last_patch: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Media {
     pub kind: MediaKind,
     pub url: String,
+    pub thumbnail_url: Option<String>,
     pub alt: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MediaKind {
     Image,
     Video,
+}
+
+/// A stretch of the text that stands for something.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Facet {
+    pub kind: FacetKind,
+    /// In bytes of UTF-8, on character boundaries.
+    pub range: std::ops::Range<usize>,
+    /// An account's reference, a URL or a tag.
+    pub value: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FacetKind {
+    Mention,
+    Link,
+    Tag,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LinkCard {
+    pub url: String,
+    pub title: String,
+    pub description: String,
+    pub image_url: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

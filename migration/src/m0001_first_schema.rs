@@ -28,13 +28,16 @@ fn accounts() -> Vec<NewTable> {
             .columns(&["id"], int)
             .columns(&["reference"], text)
             .columns(&["network"], small_integer)
-            .columns(&["name_key"], text_null)
+            .columns(&["name_key", "handle"], text_null)
+            .columns(&["failed_look_ups"], int)
+            .columns(&["handle_version", "look_up_at", "void_before", "erased_at"], int_null)
             .columns(&["profile_version", "status_version", "labels_expire_at"], int_null)
             .columns(&["fallback_version", "created_version"], int_null)
-            .columns(&["inactive", "unborn"], boolean)
+            .columns(&["inactive", "unborn", "backfilled", "profile_removed"], boolean)
             .columns(&["labels", "resets", "profile", "fallback_profile"], blob)
             .unique(&["reference"])
             .index_where(&["name_key"], "name_key IS NOT NULL")
+            .index_where(&["look_up_at"], "look_up_at IS NOT NULL")
             .index_where(&["labels_expire_at"], "labels_expire_at IS NOT NULL"),
         NewTable::new("account_tally", &["account"])
             .columns(&["account", "followers", "following", "subscribers"], int)
@@ -71,6 +74,7 @@ fn posts() -> Vec<NewTable> {
                 int_null,
             )
             .columns(&["parent_author", "community", "labels_expire_at", "shown_since"], int_null)
+            .columns(&["aging_since", "cid"], int_null)
             .columns(&["network", "state"], small_integer)
             .columns(&["closes_cycle", "paid_out", "shown"], boolean)
             .columns(&["reference"], text)
@@ -80,11 +84,12 @@ fn posts() -> Vec<NewTable> {
             .index_where(&["author", "id"], "author IS NOT NULL")
             .index_where(&["parent"], "parent IS NOT NULL")
             .index_where(&["quoted"], "quoted IS NOT NULL")
+            .index_where(&["aging_since"], "aging_since IS NOT NULL")
             .index_where(&["labels_expire_at"], "labels_expire_at IS NOT NULL"),
         NewTable::new("post_content", &["post"])
             .columns(&["post"], int)
             .columns(&["edited_at", "last_patch"], int_null)
-            .columns(&["tags", "media"], blob)
+            .columns(&["tags", "media", "facets", "link_card"], blob)
             .columns(&["title", "extra"], text_null)
             .columns(&["text"], text),
         NewTable::new("post_tally", &["post"])
@@ -104,6 +109,7 @@ fn links() -> Vec<NewTable> {
             .columns(&["listed", "counted"], boolean)
             .index(&["target", "at", "actor"])
             .index_where(&["actor", "key"], "key <> ''")
+            .index_where(&["at"], "strength = 0 AND key <> ''")
     };
     let two_way = |name| link(name).index_where(&["actor", "at", "target"], "listed");
     vec![
@@ -132,6 +138,7 @@ fn lists() -> Vec<NewTable> {
             .columns(&["era", "list", "rank", "at", "serial", "until", "post", "since"], int),
         NewTable::new("change", &["seq"])
             .columns(&["seq", "post", "serial"], int)
+            .columns(&["network"], small_integer)
             .columns(&["restored"], boolean)
             .columns(&["before", "after"], blob),
     ]
@@ -140,17 +147,30 @@ fn lists() -> Vec<NewTable> {
 fn labels() -> Vec<NewTable> {
     vec![
         NewTable::new("label", &["id"])
-            .columns(&["id", "seq", "subject", "at"], int)
+            .columns(&["id", "seq", "signed_at", "subject", "at"], int)
             .columns(&["expires_at"], int_null)
             .columns(&["network", "subject_kind"], small_integer)
             .columns(&["negated"], boolean)
             .columns(&["labeler", "value"], text)
             .columns(&["cid", "moderator", "note"], text_null)
-            .unique(&["labeler", "seq", "subject", "subject_kind", "value"])
+            .unique(&["labeler", "seq", "subject", "subject_kind", "value", "signed_at"])
             .index(&["subject", "id"])
             .index(&["labeler", "id"])
             .index(&["network", "id"]),
         NewTable::new("label_account", &["account", "label"]).columns(&["account", "label"], int),
+        NewTable::new("action", &["id"])
+            .columns(&["id", "label", "queued_at", "due_at", "attempts"], int)
+            .columns(&["issued_at"], int_null)
+            .columns(&["change", "kind", "state"], small_integer)
+            .columns(&["is_released"], boolean)
+            .columns(&["account", "target"], text)
+            .columns(&["detail"], text_null)
+            .index(&["label", "id"])
+            .index(&["state", "id"])
+            .index_where(&["kind", "due_at"], "state <= 1")
+            .index_where(&["account", "kind", "target", "id"], "state <= 1")
+            .index_where(&["account", "kind", "target"], "issued_at IS NOT NULL")
+            .index_where(&["kind", "issued_at"], "issued_at IS NOT NULL"),
     ]
 }
 
@@ -160,6 +180,8 @@ fn bookkeeping() -> Vec<NewTable> {
             .columns(&["store_id", "last_commit", "last_change", "expired_change"], int)
             .columns(&["era", "era_started_at", "oldest_era"], int)
             .columns(&["last_account", "last_post", "last_serial", "last_topic", "last_label"], int)
+            .columns(&["last_action", "last_stake_at"], int)
+            .columns(&["pruned_stake_version"], int_null)
             .columns(&["served"], boolean)
             .columns(&["secret"], blob),
         NewTable::new("commit_log", &["id"]).columns(&["id"], int).columns(&["touched"], blob),
@@ -169,7 +191,9 @@ fn bookkeeping() -> Vec<NewTable> {
         NewTable::new("source", &["name"])
             .columns(&["name"], text)
             .columns(&["position"], int)
-            .columns(&["block_id"], text_null)
+            .columns(&["time"], int_null)
+            .columns(&["host", "block_id"], text_null)
+            .columns(&["gaps"], blob)
             .columns(&["expects_rewards"], boolean),
         NewTable::new("import_run", &["input", "first"])
             .columns(&["input", "first"], int)

@@ -2,7 +2,9 @@
 //!
 //! Data flows one way: [`source`] decodes wire formats into [`event`]s, [`index`] applies them to the
 //! [`store`], [`feeds`] reads it, and [`graphql`] and [`http`] serve what it reads.
+//! [`actions`] carries out what the index has queued for labels.
 
+pub mod actions;
 pub mod cli;
 pub mod event;
 pub mod feeds;
@@ -21,3 +23,4 @@ mod reputation;
 mod text;
 mod time;
 mod visibility;
+mod web;

@@ -6,6 +6,10 @@ use feedloom_entity::community::Kind;
 use crate::text::{fold, without_nul};
 
 pub const BLUESKY_POSTS: &str = "app.bsky.feed.post";
+pub const BLUESKY_PROFILES: &str = "app.bsky.actor.profile";
+pub const BLUESKY_PROFILE_KEY: &str = "self";
+/// Shown for a DID whose handle does not point back to it.
+pub const INVALID_HANDLE: &str = "handle.invalid";
 
 fn prefix(network: Network) -> &'static str {
     match network {
@@ -43,6 +47,16 @@ pub fn network(reference: &str) -> Network {
 /// The name that people use for an account. A DID has none of its own.
 pub fn handle(account: &str) -> Option<&str> {
     split(account).filter(|(network, _)| *network != Network::Bluesky).map(|(_, name)| name)
+}
+
+/// The account whose repository holds the record at this AT URI, and the record's path in it.
+pub fn repository(record: &str) -> Option<(&str, &str)> {
+    record.strip_prefix("at://")?.split_once('/')
+}
+
+pub fn is_profile(record: &str) -> bool {
+    let path = repository(record).and_then(|(_, path)| path.split_once('/'));
+    path == Some((BLUESKY_PROFILES, BLUESKY_PROFILE_KEY))
 }
 
 /// The type that a chain account's name gives it as a community, if it has a community's name.

@@ -33,6 +33,11 @@ pub fn tag_names(typed: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String
         .collect()
 }
 
+/// Someone else's words, made fit for a log or a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control()).take(400).collect()
+}
+
 /// PostgreSQL cannot store NUL, and both databases must answer alike.
 pub fn without_nul(text: String) -> String {
     if text.contains('\0') { text.replace('\0', "") } else { text }

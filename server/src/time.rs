@@ -1,6 +1,7 @@
 //! Time as the store keeps it.
 
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 
@@ -14,6 +15,10 @@ pub fn now() -> Micros {
     static LATEST: AtomicI64 = AtomicI64::new(0);
     let now = Utc::now().timestamp_micros();
     LATEST.fetch_max(now, Ordering::Relaxed).max(now)
+}
+
+pub fn micros(duration: Duration) -> Micros {
+    duration.as_micros().try_into().unwrap_or(Micros::MAX)
 }
 
 pub fn to_datetime(at: Micros) -> DateTime<Utc> {

@@ -78,6 +78,7 @@ impl Audience<'_> {
         match (post.state, author) {
             (State::Deleted, _) => Some(Absence::Deleted),
             (State::Placeholder, _) | (_, None) => Some(Absence::NotIndexed),
+            (_, Some(author)) if post.version < author.void_before => Some(Absence::Deleted),
             _ if is_removed(&post.labels) => Some(Absence::TakenDown),
             (State::Live, Some(author)) => self.actor_absence(author),
         }
@@ -104,7 +105,7 @@ pub fn is_private(network: Network) -> bool {
 }
 
 pub fn active_labels(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
-    verdicts.iter().filter(|verdict| verdict.active)
+    verdicts.iter().filter(|verdict| verdict.active && !verdict.is_for_another_version)
 }
 
 pub fn has_label(verdicts: &[Verdict], value: &str) -> bool {
@@ -120,7 +121,7 @@ pub fn post_labels<'a>(
     active_labels(&post.labels).chain(active_labels(&author.labels).filter(covers))
 }
 
-fn is_removed(verdicts: &[Verdict]) -> bool {
+pub fn is_removed(verdicts: &[Verdict]) -> bool {
     // An author cannot moderate, so only a labeler's word removes.
     active_labels(verdicts)
         .any(|label| label.precedence.is_some() && REMOVING_LABELS.contains(&label.value.as_str()))

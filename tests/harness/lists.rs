@@ -167,6 +167,23 @@ impl Client {
         self.walk_forwards(list, 100, None).await
     }
 
+    /// These fields of every post in `latest`, `hot` or `trending`.
+    pub async fn nodes(&self, feed: &str, fields: &str) -> Vec<Value> {
+        let (mut nodes, mut cursor) = (Vec::new(), Value::Null);
+        loop {
+            let query = format!(
+                "{{ {feed}(first: 100, after: {cursor}) {{ nodes {{ {fields} }} \
+                 pageInfo {{ hasNextPage endCursor }} }} }}"
+            );
+            let mut page = self.data(&query).await[feed].take();
+            nodes.extend_from_slice(array(&page["nodes"]));
+            if page["pageInfo"]["hasNextPage"] == false {
+                return nodes;
+            }
+            cursor = page["pageInfo"]["endCursor"].take();
+        }
+    }
+
     pub async fn live_cursor(&self) -> String {
         self.page(&latest().first(1, None)).await.live_cursor
     }

@@ -2,21 +2,26 @@
 
 pub mod blocks;
 mod client;
+#[macro_use]
+mod corpus;
 mod events;
 mod lists;
 mod server;
 mod socket;
 mod store;
+mod tls;
 
 use std::time::Duration;
 
 pub use client::*;
+pub use corpus::*;
 pub use events::*;
 pub use lists::*;
 pub use serde_json::{Value, json};
 pub use server::*;
 pub use socket::*;
 pub use store::*;
+pub use tls::*;
 
 /// Runs each named `async fn(Backend)` as `name::sqlite` and `name::postgres`.
 macro_rules! on_both_databases {

@@ -92,6 +92,34 @@ impl Store {
         rows.iter().map(|row| row.try_get_by_index(0).unwrap()).collect()
     }
 
+    /// Counts a table's rows, or those of `table WHERE …`.
+    pub async fn count_rows(&self, table: &str) -> usize {
+        let count = self.select(&format!("SELECT CAST(count(*) AS TEXT) FROM {table}")).await;
+        count[0].parse().unwrap()
+    }
+
+    /// Whether any column of any row holds this word, as text or among bytes.
+    pub async fn holds_word(&self, word: &str) -> bool {
+        for table in self.tables().await {
+            let condition = match self.backend {
+                Backend::Sqlite => {
+                    let columns = format!("SELECT name FROM pragma_table_info('{table}')");
+                    let holds = |column| {
+                        format!("instr(CAST(\"{column}\" AS BLOB), CAST('{word}' AS BLOB))")
+                    };
+                    Vec::from_iter(self.select(&columns).await.iter().map(holds)).join(" OR ")
+                }
+                Backend::Postgres => {
+                    format!("whole::text ~ ('{word}|' || encode('{word}', 'hex'))")
+                }
+            };
+            if self.count_rows(&format!("\"{table}\" AS whole WHERE {condition}")).await > 0 {
+                return true;
+            }
+        }
+        false
+    }
+
     pub async fn tables(&self) -> Vec<String> {
         self.select(match self.backend {
             Backend::Sqlite => {

@@ -8,7 +8,6 @@ mod follower;
 mod hived;
 mod hivemind;
 mod recordings;
-mod tls;
 
 use std::net::SocketAddr;
 use std::ops::RangeInclusive;
@@ -27,9 +26,8 @@ pub use chain::*;
 pub use faults::*;
 pub use follower::*;
 pub use hivemind::*;
-pub use tls::*;
 
-use crate::harness::{NOTHING, Value, json, wait_until};
+use crate::harness::{Certificate, NOTHING, Value, json, wait_until};
 
 /// Steem's proxy refuses a longer batch.
 const BATCH_LIMIT: usize = 50;

@@ -33,7 +33,7 @@ pub async fn run(given: &ServerSettings) -> anyhow::Result<()> {
     println!(
         "Serving a simulated network. Try the accounts alice and bob. Ctrl-C stops it and removes its data."
     );
-    let keep_moving = async |writer: Writer| {
+    let keep_moving = async |writer: Writer, _| {
         let mut ticks = tokio::time::interval(Duration::from_micros(STEP.unsigned_abs()));
         for simulated in network {
             ticks.tick().await;

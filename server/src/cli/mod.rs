@@ -1,10 +1,13 @@
 //! The commands of the `feedloom` binary.
 
+mod actions;
 mod backfill;
+mod bluesky;
 mod chains;
 mod check;
 mod demo;
 mod import;
+mod secret;
 mod serve;
 mod settings;
 mod simulate;
@@ -32,10 +35,10 @@ enum Command {
         #[command(flatten)]
         server: ServerSettings,
     },
-    /// Serve the GraphQL API and the playground, following any chain that is named
+    /// Serve the GraphQL API and the playground, following any network or labeler that is named
     #[command(after_help = "Set FEEDLOOM_ADMIN_TOKEN to allow `publish`.")]
     Serve(serve::Args),
-    /// Load accounts and communities from a node, as they are now. It can run beside a server
+    /// Load Bluesky repositories, or a chain's accounts and communities, as they are now. It can run beside a server
     Backfill(backfill::Args),
     /// Apply files of events or blocks. It can run beside a server
     Import(import::Args),

@@ -10,6 +10,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::bluesky::BlueskyArgs;
 use super::chains::NodeArgs;
 use super::settings::{DatabaseArgs, ServerSettings, Settings};
 use crate::feeds::Feeds;
@@ -33,6 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "N", env = "FEEDLOOM_FROM_BLOCK")]
     from_block: Option<u32>,
     #[command(flatten)]
+    bluesky: BlueskyArgs,
+    #[command(flatten)]
     server: ServerSettings,
 }
 
@@ -48,21 +51,40 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         args.from_block.is_none() || chains.len() == 1,
         "--from-block needs either --hive or --steem; to follow both, set from_block in the config"
     );
+    let followers: Vec<_> =
+        chains.into_iter().map(|(nodes, from_block)| Follower { nodes, from_block }).collect();
+    let bluesky = settings.bluesky.sources(args.bluesky, &settings.labelers)?;
+    let actions = settings.actions.runner(&bluesky.labelers)?;
+    if let Some(retain) = settings.history.posts {
+        ensure!(
+            !retain.is_zero(),
+            "--retain 0 would prune every post; leave it out to keep them all"
+        );
+        ensure!(
+            settings.chains.iter().all(|(_, chain)| !chain.rules().complete_history),
+            "--retain makes a chain's history incomplete; turn off it or complete_history"
+        );
+    }
     let listener = bind(&settings).await?;
     let store = Arc::new(Store::open(&settings.database_url).await?);
 
-    let mut followers = Vec::new();
-    for (nodes, from_block) in chains {
-        let stored = tables::source(store.reader(), nodes.network.name()).await?;
-        nodes.status.lock().position = stored.as_ref().map(|stored| stored.position as u32);
-        followers.push(Follower { nodes, from_block, stored });
+    let chains = followers.iter().map(|follower| &follower.nodes.status);
+    let statuses: Vec<_> = chains.chain(bluesky.statuses()).cloned().collect();
+    for status in &statuses {
+        let name = status.lock().name.clone();
+        let stored = tables::source(store.reader(), &name).await?;
+        status.lock().stored = stored;
     }
-    let statuses = followers.iter().map(|follower| follower.nodes.status.clone()).collect();
-    let follow = async |writer: Writer| {
-        try_join_all(followers.iter().map(|follower| follower.run(writer.clone()))).await?;
+    let follow = async |writer: Writer, feeds: Arc<Feeds>| {
+        let chains = try_join_all(followers.iter().map(|follower| follower.run(writer.clone())));
+        tokio::try_join!(
+            chains,
+            bluesky.run(&writer, &store, &feeds.wanted),
+            actions.run(&writer, &store, &feeds)
+        )?;
         std::future::pending().await
     };
-    serve(&settings, listener, store, statuses, follow).await
+    serve(&settings, listener, store.clone(), statuses, follow).await
 }
 
 pub async fn bind(settings: &Settings) -> anyhow::Result<TcpListener> {
@@ -78,7 +100,7 @@ pub async fn serve(
     listener: TcpListener,
     store: Arc<Store>,
     statuses: Vec<SharedStatus>,
-    source: impl AsyncFnOnce(Writer) -> anyhow::Result<()>,
+    source: impl AsyncFnOnce(Writer, Arc<Feeds>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let cors_origins = http::cors_origins(&settings.cors_origins)?;
     let (writer, mut writer_task) =
@@ -103,7 +125,8 @@ pub async fn serve(
     let signal = stop_signal()?;
     let address = listener.local_addr()?;
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let http = axum::serve(listener, server.router())
+    let generator = settings.feed_generator.clone().map(|it| it.routes(feeds.clone()));
+    let http = axum::serve(listener, server.router().merge(generator.unwrap_or_default()))
         .with_graceful_shutdown(stopping.clone().cancelled_owned());
     let http = tokio::spawn(http.into_future());
     println!("GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground");
@@ -111,7 +134,7 @@ pub async fn serve(
     let outcome = tokio::select! {
         () = signal => Ok(()),
         () = feeds.follow_changes(writer.commits()) => Ok(()),
-        result = source(writer.clone()) => result,
+        result = source(writer.clone(), feeds.clone()) => result,
         stopped = &mut writer_task => return stopped?.context("the writer has stopped"),
     };
     stopping.cancel();

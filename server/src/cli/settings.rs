@@ -9,9 +9,14 @@ use feedloom_entity::Network;
 use humantime_serde::re::humantime::parse_duration;
 use serde::Deserialize;
 
+use super::actions::ActionSettings;
+use super::bluesky::BlueskySettings;
 use super::chains::ChainSettings;
 use crate::graphql::Limits;
+use crate::http::FeedGenerator;
 use crate::index::{History, Rules};
+use crate::source::bluesky::Did;
+use crate::time;
 
 #[derive(Args)]
 pub struct DatabaseArgs {
@@ -49,6 +54,10 @@ pub struct ServerSettings {
     #[arg(long, value_name = "DURATION", env = "FEEDLOOM_LIVE_HISTORY", value_parser = parse_duration)]
     #[serde(with = "humantime_serde")]
     live_history: Option<Duration>,
+    /// Prune the public networks' posts, votes and reposts once they are this old, as in 3d [default: never]
+    #[arg(long, value_name = "DURATION", env = "FEEDLOOM_RETAIN", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    retain: Option<Duration>,
     /// Memory for cached posts, accounts and follows [default: 192]
     #[arg(long, value_name = "MB", env = "FEEDLOOM_CACHE_MEGABYTES")]
     cache_megabytes: Option<u32>,
@@ -59,6 +68,15 @@ pub struct ServerSettings {
     hive: ChainSettings,
     #[arg(skip)]
     steem: ChainSettings,
+    #[arg(skip)]
+    bluesky: BlueskySettings,
+    #[arg(skip)]
+    feed_generator: Option<FeedGenerator>,
+    /// As a flag it belongs to `serve` alone.
+    #[arg(skip)]
+    labelers: Vec<Did>,
+    #[arg(skip)]
+    actions: ActionSettings,
 }
 
 /// With every default filled in.
@@ -71,6 +89,10 @@ pub struct Settings {
     pub history: History,
     pub cache_bytes: u64,
     pub chains: [(Network, ChainSettings); 2],
+    pub bluesky: BlueskySettings,
+    pub feed_generator: Option<FeedGenerator>,
+    pub labelers: Vec<Did>,
+    pub actions: ActionSettings,
 }
 
 impl Settings {
@@ -84,13 +106,22 @@ impl Settings {
 
     pub fn rules(&self) -> Rules {
         let [(_, hive), (_, steem)] = &self.chains;
-        Rules { hive: hive.rules(), steem: steem.rules() }
+        Rules {
+            hive: hive.rules(),
+            steem: steem.rules(),
+            triggers: self.actions.triggers(),
+            since: time::now(),
+        }
     }
 
     pub fn new(database_url: String, given: &ServerSettings, file: &ServerSettings) -> Self {
         Self {
             database_url,
             chains: [(Network::Hive, file.hive.clone()), (Network::Steem, file.steem.clone())],
+            bluesky: file.bluesky.clone(),
+            feed_generator: file.feed_generator.clone(),
+            labelers: file.labelers.clone(),
+            actions: file.actions.clone(),
             listen: given
                 .listen
                 .clone()
@@ -112,6 +143,7 @@ impl Settings {
             history: History {
                 walks: given.walk_history.or(file.walk_history).unwrap_or(Duration::from_hours(1)),
                 live: given.live_history.or(file.live_history).unwrap_or(Duration::from_hours(24)),
+                posts: given.retain.or(file.retain),
             },
             cache_bytes: u64::from(given.cache_megabytes.or(file.cache_megabytes).unwrap_or(192))
                 << 20,
@@ -119,11 +151,15 @@ impl Settings {
     }
 }
 
-fn read(path: &Path) -> anyhow::Result<ServerSettings> {
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let read = || {
         std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?))
     };
-    let text = read().with_context(|| format!("cannot read {}", path.display()))?;
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read(path: &Path) -> anyhow::Result<ServerSettings> {
+    let text = read_text(path)?;
     // The parser's own report quotes the line and the value, which may hold a password.
     toml::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);

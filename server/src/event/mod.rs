@@ -2,14 +2,16 @@
 
 mod chain;
 
+use feedloom_entity::Network;
 use feedloom_entity::account::Profile;
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
-use feedloom_entity::{Network, post_content::Media};
+use feedloom_entity::post_content::{Facet, LinkCard, Media};
 
 pub use self::chain::{
     Act, ChainPosition, CommunitySnapshot, EffectiveVote, Moderation, Properties,
 };
+use crate::reference;
 use crate::time::Micros;
 
 /// The strength of a like, a follow or a 100% vote.
@@ -17,6 +19,11 @@ pub const FULL_STRENGTH: i64 = 10_000;
 
 /// Why a record was left out. It is a literal, so that rejections can be counted by it.
 pub type Reason = &'static str;
+
+/// The version of a Bluesky revision made at this time: microseconds, and ten bits of clock id.
+pub fn revision_at(time: Micros) -> i64 {
+    time.saturating_mul(1 << 10)
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -26,6 +33,8 @@ pub struct Event {
     /// Orders the events about one thing. Each network has its own scale.
     pub version: i64,
     pub action: Action,
+    /// It was fetched long after it happened, so it is not news.
+    pub is_backfill: bool,
 }
 
 /// Accounts and posts are named by reference.
@@ -52,6 +61,23 @@ pub enum Action {
         account: String,
         active: bool,
     },
+    /// The account was deleted, with all that it had made.
+    Erase {
+        account: String,
+    },
+    /// The account's records of an older version than this event's no longer exist.
+    Void {
+        account: String,
+    },
+    /// Someone asked for the account's past, so retention must leave its posts alone.
+    Backfill {
+        account: String,
+    },
+    /// What a DID's document says may have changed.
+    IdentityChange {
+        account: String,
+    },
+    LookUp(Box<LookUp>),
     Label(Box<Label>),
     /// Empties one of an account's lists.
     Reset {
@@ -75,6 +101,8 @@ pub enum Action {
 pub struct Draft {
     pub reference: String,
     pub author: String,
+    /// Names this version of a Bluesky post.
+    pub cid: Option<String>,
     pub parent: Option<String>,
     /// Where the parent's reference tells, even before the parent arrives.
     pub parent_author: Option<String>,
@@ -89,6 +117,8 @@ pub struct Draft {
     pub languages: Vec<String>,
     pub mentions: Vec<String>,
     pub media: Vec<Media>,
+    pub facets: Vec<Facet>,
+    pub link_card: Option<Box<LinkCard>>,
     pub self_labels: Vec<String>,
     /// JSON text.
     pub extra: Option<String>,
@@ -129,10 +159,31 @@ pub struct ProfileUpdate {
     pub self_labels: Vec<String>,
 }
 
+/// What came of looking a DID up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LookUp {
+    pub account: String,
+    pub handle: HandleCheck,
+    /// Every host answered, so there is no need to ask again soon.
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum HandleCheck {
+    Verified(String),
+    Invalid,
+    /// The document claims this handle, whose own hosts did not answer.
+    Unconfirmed(String),
+    /// The document could not be fetched.
+    Unknown,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Label {
     pub labeler: String,
     pub seq: i64,
+    /// See [`label::Model::signed_at`](feedloom_entity::label::Model::signed_at).
+    pub signed_at: Micros,
     /// For one labeler, subject and value, the highest decides.
     pub precedence: (i64, i64),
     pub subject_kind: SubjectKind,
@@ -158,6 +209,9 @@ impl LinkKind {
         Self::BlacklistFollow,
         Self::Subscription,
     ];
+
+    /// The kinds that are records in a Bluesky repository.
+    pub const RECORDS: [Self; 4] = [Self::Vote, Self::Repost, Self::Follow, Self::Block];
 
     pub fn targets_post(self) -> bool {
         matches!(self, Self::Vote | Self::Stake | Self::Repost)
@@ -198,6 +252,20 @@ impl Action {
 }
 
 impl Event {
+    pub fn new(network: Network, at: Micros, version: i64, action: Action) -> Self {
+        Self { network, at, version, action, is_backfill: false }
+    }
+
+    /// The account whose record the event writes.
+    pub fn writer(&self) -> Option<&str> {
+        match &self.action {
+            Action::Post(draft) => Some(&draft.author),
+            Action::Link(link) => Some(&link.actor),
+            Action::Profile { account, .. } => Some(account),
+            _ => None,
+        }
+    }
+
     /// Whether this event may overwrite what an event of version `stored` wrote.
     ///
     /// On a tie the later arrival wins, except on a chain: there a version names one operation.
@@ -255,10 +323,19 @@ impl Event {
             }
             Action::Profile { account, .. }
             | Action::Status { account, .. }
+            | Action::Erase { account }
+            | Action::Void { account }
+            | Action::Backfill { account }
+            | Action::IdentityChange { account }
             | Action::Reset { actor: account, .. }
             | Action::CreateAccount { account }
             | Action::Reputation { account, .. } => visit(Account, account),
-            Action::Label(label) => visit(label.subject_kind, &label.subject),
+            Action::LookUp(look_up) => visit(Account, &look_up.account),
+            Action::Label(label) => {
+                visit(label.subject_kind, &label.subject);
+                reference::repository(&label.subject)
+                    .inspect(|(account, _)| visit(Account, account));
+            }
         }
     }
 }

@@ -14,7 +14,8 @@ use crate::sql;
 use crate::text::{tag_name, without_nul};
 use crate::visibility::{DEFAULT_HIDDEN_LABELS, is_private};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Sort {
     New,
     Hot,
@@ -241,7 +242,7 @@ impl View {
         if self.has_viewer() || is_private(account.row.network) {
             return Ok(self.clone());
         }
-        self.seen_by(account.clone(), false).await
+        self.seen_by(account.clone()).await
     }
 }
 

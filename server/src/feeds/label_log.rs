@@ -1,7 +1,7 @@
 //! The label log, newest first.
 
 use feedloom_entity::Network;
-use feedloom_entity::label::{self, SubjectKind};
+use feedloom_entity::label::{self, SubjectKind, Verdict};
 use foldhash::HashMap;
 
 use super::cursor::{ListIdentity, Walk};
@@ -9,6 +9,7 @@ use super::lookup::only;
 use super::pager::List;
 use super::scan::{Candidate, Position, Window, scan};
 use super::{Error, Page, Paging, Result, View};
+use crate::event::ChainPosition;
 use crate::reference;
 use crate::sql;
 use crate::store::tables;
@@ -24,11 +25,23 @@ pub struct LabelQuery {
     pub labeler: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct LoggedLabel {
     pub row: label::Model,
     /// References. The log is a record of moderation, so it names hidden subjects too.
     pub subject: String,
     pub account: Option<String>,
+}
+
+impl LoggedLabel {
+    /// The labeler's own number for it. A community's is the block that it was applied in.
+    pub fn seq(&self) -> i64 {
+        if self.row.network.is_chain() {
+            ChainPosition::block_of(self.row.seq)
+        } else {
+            self.row.seq
+        }
+    }
 }
 
 struct Log<'a> {
@@ -107,6 +120,51 @@ impl View {
         references.dedup();
         only(typed, references, |reference| reference)?;
         Ok(found)
+    }
+
+    /// Rows of the log by id, whoever asks.
+    pub async fn logged_labels(&self, ids: &[i64]) -> Result<HashMap<i64, LoggedLabel>> {
+        let rows = tables::LABELS.get(self.feeds().store.reader(), ids).await?;
+        let subjects =
+            |kind| rows.iter().filter(move |row| row.subject_kind == kind).map(|row| row.subject);
+        let posts = self.post_records(&subjects(SubjectKind::Post).collect::<Vec<_>>()).await?;
+        let accounts: Vec<_> = subjects(SubjectKind::Account)
+            .chain(posts.iter().filter_map(|post| post.row.author))
+            .collect();
+        let accounts = self.account_records(&accounts).await?;
+        let posts: HashMap<_, _> = posts.iter().map(|post| (post.row.id, &post.row)).collect();
+        let accounts: HashMap<_, _> =
+            accounts.iter().map(|account| (account.row.id, &account.row.reference)).collect();
+
+        let logged = |row: label::Model| {
+            let (subject, account) = match row.subject_kind {
+                SubjectKind::Account => (*accounts.get(&row.subject)?, Some(row.subject)),
+                SubjectKind::Post => {
+                    posts.get(&row.subject).map(|post| (&post.reference, post.author))?
+                }
+            };
+            let account = account.and_then(|id| accounts.get(&id)).map(|it| it.as_str());
+            let account =
+                account.or(reference::repository(subject).map(|(did, _)| did)).map(str::to_owned);
+            Some((row.id, LoggedLabel { row, subject: subject.clone(), account }))
+        };
+        Ok(rows.into_iter().filter_map(logged).collect())
+    }
+
+    /// The labelers' labels on an account and on its records that have been neither negated nor lapsed.
+    pub async fn labels_in_force(&self, account: &str) -> Result<Vec<Verdict>> {
+        let Some(account) = self.matching_accounts(account).await?.pop() else {
+            return Ok(Vec::new());
+        };
+        let sql = sql!(
+            "SELECT DISTINCT subject FROM label_account JOIN label ON label.id = label_account.label \
+             WHERE account = $1 AND subject_kind = $2"
+        );
+        let parameters = vec![account.row.id.into(), SubjectKind::Post.into()];
+        let records = self.feeds().store.reader().integers::<1>(sql, parameters).await?;
+        let records = self.post_records(records.as_flattened()).await?;
+        let verdicts = records.iter().flat_map(|it| &*it.row.labels).chain(&*account.row.labels);
+        Ok(verdicts.filter(|it| it.active && it.precedence.is_some()).cloned().collect())
     }
 
     fn may_list(&self, network: Network) -> bool {
@@ -207,33 +265,7 @@ impl List for Log<'_> {
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<LoggedLabel>>> {
-        let rows = tables::LABELS
-            .get(self.view.feeds().store.reader(), &Candidate::ids(candidates))
-            .await?;
-        let subjects =
-            |kind| rows.iter().filter(move |row| row.subject_kind == kind).map(|row| row.subject);
-        let posts =
-            self.view.post_records(&subjects(SubjectKind::Post).collect::<Vec<_>>()).await?;
-        let accounts: Vec<_> = subjects(SubjectKind::Account)
-            .chain(posts.iter().filter_map(|post| post.row.author))
-            .collect();
-        let accounts = self.view.account_records(&accounts).await?;
-        let posts: HashMap<_, _> = posts.iter().map(|post| (post.row.id, &post.row)).collect();
-        let accounts: HashMap<_, _> =
-            accounts.iter().map(|account| (account.row.id, &account.row.reference)).collect();
-
-        let logged = |row: label::Model| {
-            let (subject, account) = match row.subject_kind {
-                SubjectKind::Account => (*accounts.get(&row.subject)?, Some(row.subject)),
-                SubjectKind::Post => {
-                    posts.get(&row.subject).map(|post| (&post.reference, post.author))?
-                }
-            };
-            let account =
-                account.and_then(|id| accounts.get(&id)).map(|reference| (*reference).clone());
-            Some((row.id, LoggedLabel { row, subject: subject.clone(), account }))
-        };
-        let mut labels: HashMap<_, _> = rows.into_iter().filter_map(logged).collect();
+        let mut labels = self.view.logged_labels(&Candidate::ids(candidates)).await?;
         Ok(candidates
             .iter()
             .map(|it| labels.remove(&it.id).filter(|label| self.matches(label)))

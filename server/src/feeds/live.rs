@@ -107,11 +107,7 @@ impl Feed {
             let item = item.map(|(item, _)| item).filter(|_| record.row.serial == change.serial);
             let holds = |listing: &Listing| {
                 self.reads(listing)
-                    && self.filter.passes(
-                        record.row.network,
-                        &listing.languages,
-                        listing.labels.iter(),
-                    )
+                    && self.filter.passes(change.network, &listing.languages, listing.labels.iter())
             };
             let event = match (holds(&change.before), holds(&change.after), item) {
                 // The following feed shows a post once, so only news of that one entry is news.

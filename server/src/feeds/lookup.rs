@@ -71,14 +71,18 @@ impl View {
     }
 
     pub(super) async fn matching_posts(&self, typed: &str) -> Result<Vec<i64>> {
+        let mut references = reference::typed_post(typed);
+        if let Some((handle, path)) = references.first().and_then(|it| reference::repository(it))
+            && !handle.starts_with("did:")
+        {
+            let accounts = self.matching_accounts(handle).await?;
+            references =
+                accounts.iter().map(|it| format!("at://{}/{path}", it.row.reference)).collect();
+        }
         let sql = sql!("SELECT id FROM post WHERE reference = ANY($1)");
-        Ok(self
-            .feeds()
-            .store
-            .reader()
-            .integers::<1>(sql, vec![any_of(reference::typed_post(typed))])
-            .await?
-            .into_flattened())
+        let found =
+            self.feeds().store.reader().integers::<1>(sql, vec![any_of(references)]).await?;
+        Ok(found.into_flattened())
     }
 
     /// The ids of those of `topics` that any post has had.

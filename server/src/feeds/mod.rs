@@ -4,6 +4,7 @@
 //! visibility rule decides which of them a page keeps ([`pager`]).
 
 mod account_lists;
+mod action_log;
 mod cache;
 mod change_log;
 mod cursor;
@@ -19,10 +20,12 @@ mod records;
 mod roles;
 mod scan;
 mod view;
+mod wanted;
 
 use std::sync::Arc;
 
 pub use account_lists::AccountList;
+pub use action_log::LoggedAction;
 pub use cursor::LiveCursor;
 pub use error::{Error, Result};
 pub use feed::{AuthorFeed, Feed, FeedItem, Filter, Selector, Sort};
@@ -32,12 +35,14 @@ pub use pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
 pub use records::{AccountRecord, PostRecord};
 pub use roles::Standing;
 pub use view::{Asker, Unavailable, View, VisiblePost};
+pub use wanted::Wanted;
 
 use crate::sql;
 use crate::store::{self, Store, tables};
 
 /// What all requests share.
 pub struct Feeds {
+    pub wanted: Wanted,
     store: Arc<Store>,
     caches: cache::Caches,
     signer: cursor::Signer,
@@ -60,7 +65,13 @@ impl Feeds {
         let signer = cursor::Signer::new(&tables::head(store.reader()).await?)?;
         let head = read_head(&store).await?;
         let caches = cache::Caches::new(cache_bytes, head.commit);
-        Ok(Arc::new(Self { store, caches, signer, change_log: change_log::ChangeLog::new(head) }))
+        Ok(Arc::new(Self {
+            wanted: Wanted::default(),
+            store,
+            caches,
+            signer,
+            change_log: change_log::ChangeLog::new(head),
+        }))
     }
 
     /// The latest commit of any process, with the caches caught up to it.

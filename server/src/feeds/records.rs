@@ -57,7 +57,14 @@ impl Record for PostRecord {
     fn heap_bytes(&self) -> usize {
         let (row, content) = (&self.row, &self.content);
         let optional = [&row.category, &content.title, &content.extra].into_iter().flatten();
-        let media = content.media.iter().flat_map(|media| media.alt.iter().chain([&media.url]));
+        let media = content
+            .media
+            .iter()
+            .flat_map(|media| media.alt.iter().chain(&media.thumbnail_url).chain([&media.url]));
+        let card = content.link_card.iter().flat_map(|card| {
+            card.image_url.iter().chain([&card.url, &card.title, &card.description])
+        });
+        let media = media.chain(card).chain(content.facets.iter().map(|facet| &facet.value));
         let listed =
             content.tags.iter().chain(&*row.languages).chain(&*row.shown_labels).chain(media);
         text_bytes([&row.reference, &content.text].into_iter().chain(optional).chain(listed))
@@ -119,7 +126,7 @@ impl Record for AccountRecord {
             .community
             .iter()
             .flat_map(|it| [&it.about, &it.description, &it.rules, &it.settings]);
-        let optional = profile.chain(community).chain([&row.name_key]).flatten();
+        let optional = profile.chain(community).chain([&row.name_key, &row.handle]).flatten();
         text_bytes(optional.chain([&row.reference])) + label_bytes(&row.labels)
     }
 }

@@ -34,13 +34,14 @@ struct Shared {
     feeds: Arc<Feeds>,
     head: Head,
     is_admin: bool,
+    /// Someone has signed in, who may have no account here yet.
+    is_verified: bool,
     viewer: Option<Viewer>,
     loaders: OnceLock<Box<Loaders>>,
 }
 
 struct Viewer {
     account: Arc<AccountRecord>,
-    is_verified: bool,
     shunned: Arc<Shunned>,
     followed: Vec<Arc<Shunned>>,
 }
@@ -78,7 +79,15 @@ impl Feeds {
     }
 
     pub(super) async fn view_at(self: &Arc<Self>, head: Head, asker: &Asker) -> Result<View> {
-        let view = View::new(self, head, asker.is_admin, None);
+        let is_verified = asker.is_admin && asker.viewer.is_some();
+        let view = View::new(Shared {
+            feeds: self.clone(),
+            head,
+            is_admin: asker.is_admin,
+            is_verified,
+            viewer: None,
+            loaders: OnceLock::new(),
+        });
         let Some(typed) = &asker.viewer else {
             return Ok(view);
         };
@@ -93,32 +102,30 @@ impl Feeds {
             ));
         }
         match account {
-            Some(account) => view.seen_by(account, asker.is_admin).await,
+            Some(account) => view.seen_by(account).await,
             None => Ok(view),
         }
     }
 }
 
 impl View {
-    fn new(feeds: &Arc<Feeds>, head: Head, is_admin: bool, viewer: Option<Viewer>) -> Self {
-        let shared =
-            Shared { feeds: feeds.clone(), head, is_admin, viewer, loaders: OnceLock::new() };
+    fn new(shared: Shared) -> Self {
         Self { shared: Arc::new(shared), is_nested: false }
     }
 
-    pub(super) async fn seen_by(
-        &self,
-        account: Arc<AccountRecord>,
-        is_verified: bool,
-    ) -> Result<Self> {
+    pub(super) async fn seen_by(&self, account: Arc<AccountRecord>) -> Result<Self> {
         let shunned: Arc<Shunned> = self.feeds().record(account.row.id).await?;
         let viewer = Viewer {
             followed: self.feeds().records(&shunned.follows_mutes_of).await?,
             shunned,
             account,
-            is_verified,
         };
-        Ok(Self::new(self.feeds(), self.head(), self.is_admin(), Some(viewer)))
+        Ok(Self::new(Shared {
+            feeds: self.feeds().clone(),
+            viewer: Some(viewer),
+            loaders: OnceLock::new(),
+            ..*self.shared
+        }))
     }
 
     pub(super) fn nested(&self) -> Self {
@@ -148,7 +155,7 @@ impl View {
     pub(super) fn audience(&self) -> Audience<'_> {
         let viewer = self.shared.viewer.as_ref();
         Audience {
-            verified: viewer.is_some_and(|it| it.is_verified),
+            verified: self.shared.is_verified,
             viewer: viewer.map(|it| it.account.row.id),
             followed: viewer.map_or(&[], |it| &it.followed),
             shunned: viewer.map(|it| &*it.shunned),
@@ -209,7 +216,9 @@ impl View {
     }
 
     pub(super) async fn account_records(&self, ids: &[i64]) -> Result<Vec<Arc<AccountRecord>>> {
-        self.batched(ids, |loaders| &loaders.accounts).await
+        let accounts = self.batched(ids, |loaders| &loaders.accounts).await?;
+        self.feeds().wanted.note(&accounts);
+        Ok(accounts)
     }
 
     /// For each id, its account if what that does can be seen.

@@ -61,9 +61,9 @@ impl Account {
         self.record.row.network.into()
     }
 
-    /// The name to write after `@`. Null on Bluesky, where the stream carries no verified handle.
+    /// The name to write after `@`. On Bluesky it is null until it has been looked up, and `handle.invalid` if it does not point back.
     async fn handle(&self) -> Option<&str> {
-        reference::handle(&self.record.row.reference)
+        self.record.row.handle.as_deref().or_else(|| reference::handle(&self.record.row.reference))
     }
 
     /// The name from its profile.

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use async_graphql::{Object, SimpleObject};
 
 use super::account::Account;
+use super::action::Action;
 use super::community::{Community, Membership};
 use super::label::LabelEvent;
 use super::post::Post;
 use super::rendered::ListedPost;
-use crate::feeds::{AccountRecord, FeedItem, LoggedLabel, Page, Standing, View};
+use crate::feeds::{AccountRecord, FeedItem, LoggedAction, LoggedLabel, Page, Standing, View};
 
 /// Where a page stands in its list.
 #[derive(SimpleObject)]
@@ -147,5 +148,9 @@ connection!(
 );
 connection!(
     /// A page of the label log.
-    LabelEventConnection, LabelEventEdge: LoggedLabel => LabelEvent, |_, it| LabelEvent::from(it)
+    LabelEventConnection, LabelEventEdge: LoggedLabel => LabelEvent, LabelEvent::new
+);
+connection!(
+    /// A page of actions.
+    ActionConnection, ActionEdge: LoggedAction => Action, Action::new
 );

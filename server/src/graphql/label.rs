@@ -1,8 +1,9 @@
-use async_graphql::SimpleObject;
+use async_graphql::{ComplexObject, Context, SimpleObject};
 use feedloom_entity::label::Verdict;
 
-use crate::event::ChainPosition;
-use crate::feeds::LoggedLabel;
+use super::action::Action;
+use super::error::or_null;
+use crate::feeds::{LoggedLabel, View};
 use crate::source::app::DateTime;
 
 /// A moderation label that is in force.
@@ -28,10 +29,15 @@ impl From<&Verdict> for Label {
 
 /// A row of the label log. Rows are never changed: a negation or a re-application is a new one.
 #[derive(SimpleObject)]
+#[graphql(complex)]
 pub struct LabelEvent {
-    /// The reference of the post or account.
+    #[graphql(skip)]
+    view: View,
+    #[graphql(skip)]
+    row: i64,
+    /// The reference of the account, or of the post or other record.
     subject: String,
-    /// The reference of the subject, or of its author once the post has arrived.
+    /// The reference of the subject, or of its author once that is known.
     account: Option<String>,
     /// Who applied it.
     labeler: String,
@@ -41,6 +47,8 @@ pub struct LabelEvent {
     value: String,
     /// Whether it withdraws the label.
     negated: bool,
+    /// The one version of the record that it is about.
+    cid: Option<String>,
     /// In a community, the reference of the account that acted. Null where a rule did.
     moderator: Option<String>,
     /// In a community, the reason given.
@@ -51,13 +59,26 @@ pub struct LabelEvent {
     expires_at: Option<DateTime>,
 }
 
-impl From<&LoggedLabel> for LabelEvent {
-    fn from(LoggedLabel { row, subject, account }: &LoggedLabel) -> Self {
+#[ComplexObject]
+impl LabelEvent {
+    /// The actions that it and its expiry have called for, newest first. Null without the admin token.
+    async fn actions(&self, ctx: &Context<'_>) -> Option<Vec<Action>> {
+        let actions = or_null(ctx, Box::pin(self.view.actions_of(self.row)).await)?;
+        Some(actions.iter().map(|action| Action::new(&self.view, action)).collect())
+    }
+}
+
+impl LabelEvent {
+    pub fn new(view: &View, label: &LoggedLabel) -> Self {
+        let LoggedLabel { row, subject, account } = label;
         Self {
+            view: view.clone(),
+            row: row.id,
+            cid: row.cid.clone(),
             subject: subject.clone(),
             account: account.clone(),
             labeler: row.labeler.clone(),
-            seq: if row.network.is_chain() { ChainPosition::block_of(row.seq) } else { row.seq },
+            seq: label.seq(),
             value: row.value.clone(),
             negated: row.negated,
             moderator: row.moderator.clone(),

@@ -4,8 +4,10 @@
 #![allow(clippy::too_many_arguments)]
 
 mod account;
+mod action;
 mod api;
 mod arguments;
+mod attachment;
 mod community;
 mod connection;
 mod error;

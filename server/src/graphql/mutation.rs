@@ -1,6 +1,8 @@
-use async_graphql::{Context, Object, SimpleObject};
+use async_graphql::{Context, ID, Object, SimpleObject};
 
 use super::error::{Code, FieldError, Result};
+use super::query::view;
+use crate::actions::Decision;
 use crate::feeds::Asker;
 use crate::index::{PublishError, Writer};
 use crate::source::app::EventInput;
@@ -41,4 +43,28 @@ impl Mutation {
         ctx.data_unchecked::<Writer>().publish(events).await?;
         Ok(PublishResult { accepted })
     }
+
+    /// Runs failing actions now, and releases held takedowns past the cap. Returns how many it changed.
+    async fn retry_actions(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The actions' ids.")] ids: Vec<ID>,
+    ) -> Result<usize> {
+        decide(ctx, &ids, Decision::Retry).await
+    }
+
+    /// Gives up on pending, failing or held actions. Returns how many it changed.
+    async fn dismiss_actions(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The actions' ids.")] ids: Vec<ID>,
+    ) -> Result<usize> {
+        decide(ctx, &ids, Decision::Dismiss).await
+    }
+}
+
+async fn decide(ctx: &Context<'_>, ids: &[ID], decision: Decision) -> Result<usize> {
+    let ids: Vec<_> = ids.iter().filter_map(|id| id.parse().ok()).collect();
+    let actions = view(ctx).await?.action_rows(&ids).await?;
+    Ok(decision.apply(actions, ctx.data_unchecked::<Writer>()).await?)
 }

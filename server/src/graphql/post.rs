@@ -3,6 +3,7 @@ use serde_json::Value;
 
 use super::account::Account;
 use super::arguments::{self, FeedFilter, Network};
+use super::attachment::{Facet, LinkCard, Media};
 use super::community::Community;
 use super::connection::{AccountConnection, FeedConnection};
 use super::error::{Result, or_null};
@@ -11,7 +12,7 @@ use super::limits::TextBudget;
 use super::node::NodeId;
 use crate::event::LinkKind;
 use crate::feeds::{AccountList, Paging, PostRecord, View, VisiblePost};
-use crate::source::app::{DateTime, MediaKind};
+use crate::source::app::DateTime;
 
 pub struct Post {
     view: View,
@@ -111,19 +112,21 @@ impl Post {
 
     /// Its images and videos.
     async fn media(&self, ctx: &Context<'_>) -> Vec<Media<'_>> {
-        let media = self
-            .record()
-            .content
-            .media
-            .iter()
-            .take_while(|it| TextBudget::admits(ctx, size_of_val(*it) + it.url.len()));
-        media
-            .map(|media| Media {
-                kind: media.kind.into(),
-                url: &media.url,
-                alt: media.alt.as_deref(),
-            })
-            .collect()
+        let media = self.record().content.media.iter().map(Media::from);
+        media.take_while(|it| TextBudget::admits(ctx, it.bytes())).collect()
+    }
+
+    /// The mentions, links and tags that its author marked in `text`.
+    async fn facets(&self, ctx: &Context<'_>) -> Vec<Facet<'_>> {
+        let content = &self.record().content;
+        let facets = content.facets.iter().map(|facet| Facet::new(facet, &content.text));
+        facets.take_while(|it| TextBudget::admits(ctx, it.bytes())).collect()
+    }
+
+    /// A preview of the page that it links to.
+    async fn link_card(&self, ctx: &Context<'_>) -> Option<LinkCard<'_>> {
+        let card = self.record().content.link_card.as_deref().map(LinkCard::from);
+        card.filter(|it| TextBudget::admits(ctx, it.bytes()))
     }
 
     /// The time that it claims, or the time that it was received if that is earlier.
@@ -235,17 +238,6 @@ impl Post {
         }
         extra.map(Json)
     }
-}
-
-/// An image or a video.
-#[derive(SimpleObject)]
-pub struct Media<'a> {
-    /// Which it is.
-    kind: MediaKind,
-    /// Where it is.
-    url: &'a str,
-    /// A description for those who cannot see it.
-    alt: Option<&'a str>,
 }
 
 /// A post, or why it cannot be shown.

@@ -3,9 +3,12 @@ use std::sync::Arc;
 use async_graphql::{Context, ID, Object};
 
 use super::account::Account;
+use super::action::ActionState;
 use super::arguments::{self, FeedFilter, FeedSort};
 use super::community::Community;
-use super::connection::{CommunityConnection, FeedConnection, LabelEventConnection};
+use super::connection::{
+    ActionConnection, CommunityConnection, FeedConnection, LabelEventConnection,
+};
 use super::error::{Result, or_null};
 use super::node::Node;
 use super::post::Post;
@@ -15,7 +18,7 @@ use crate::source::status::SharedStatus;
 
 pub struct Query;
 
-async fn view(ctx: &Context<'_>) -> feeds::Result<View> {
+pub(super) async fn view(ctx: &Context<'_>) -> feeds::Result<View> {
     ctx.data_unchecked::<Arc<Feeds>>().view(ctx.data_unchecked::<Asker>()).await
 }
 
@@ -192,7 +195,7 @@ impl Query {
         Ok(CommunityConnection(view(ctx).await?.accounts(AccountList::Communities, &paging).await?))
     }
 
-    /// The networks that this server follows live.
+    /// The networks and labelers that this server follows live.
     async fn sources(&self, ctx: &Context<'_>) -> Vec<Source> {
         ctx.data_unchecked::<Vec<SharedStatus>>()
             .iter()
@@ -249,6 +252,20 @@ impl Query {
             ctx,
             view(ctx).await.map(|view| view.viewer().map(|account| Account::new(&view, account))),
         )
+    }
+
+    /// The actions that rules have called for, newest first. It needs the admin token.
+    async fn actions(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "Only those in this state.")] state: Option<ActionState>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<ActionConnection> {
+        let paging = Paging { first, after, last, before };
+        Ok(ActionConnection(view(ctx).await?.actions(state.map(Into::into), &paging).await?))
     }
 
     /// Every label received, newest first. An app's own rows need the admin token.

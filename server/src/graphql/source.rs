@@ -1,29 +1,43 @@
 use async_graphql::SimpleObject;
 
+use crate::source::app::DateTime;
 use crate::source::status::Status;
 
-/// A network that this server follows live.
+/// A network or a labeler that this server follows live.
 #[derive(SimpleObject)]
 pub struct Source {
-    /// `hive` or `steem`.
-    name: &'static str,
-    /// The last block that can be read.
+    /// `hive`, `steem`, `bluesky`, or `labeler` and a DID.
+    name: String,
+    /// The last block, `seq` or `time_us` that can be read.
     position: Option<String>,
-    /// Whether the last request to a node succeeded.
+    /// Whether its stream is open, or its last request succeeded.
     connected: bool,
-    /// The last irreversible block.
+    /// How old the last event that can be read is. It also grows while a source is merely quiet.
+    lag_seconds: Option<f64>,
+    /// The spans whose events upstream no longer had, the latest last.
+    gaps: Vec<Gap>,
+    /// A chain's last irreversible block.
     head: Option<String>,
     /// How far the position trails the head.
     blocks_behind: Option<u32>,
     /// How long catching up should take, at the recent rate.
     seconds_left: Option<u32>,
-    /// The last fault of a node, even if it has passed.
+    /// The last fault upstream, even if it has passed.
     last_error: Option<String>,
-    /// The operations left out since this server started.
+    /// The records left out since this server started.
     rejected: Vec<Rejection>,
 }
 
-/// Operations left out for one reason.
+/// A span of time whose events were missed.
+#[derive(SimpleObject)]
+pub struct Gap {
+    /// The last event before it.
+    from: DateTime,
+    /// The first event after it.
+    until: DateTime,
+}
+
+/// Records left out for one reason.
 #[derive(SimpleObject)]
 pub struct Rejection {
     /// Why.
@@ -35,8 +49,15 @@ pub struct Rejection {
 impl From<&Status> for Source {
     fn from(status: &Status) -> Self {
         Self {
-            name: status.name,
-            position: status.position.map(|block| block.to_string()),
+            name: status.name.clone(),
+            position: status.stored.as_ref().map(|stored| stored.position.to_string()),
+            lag_seconds: status.lag().map(|lag| lag.as_secs_f64()),
+            gaps: status
+                .stored
+                .iter()
+                .flat_map(|stored| &*stored.gaps)
+                .map(|gap| Gap { from: DateTime(gap.from), until: DateTime(gap.until) })
+                .collect(),
             connected: status.connected,
             head: status.head.map(|block| block.to_string()),
             blocks_behind: status.blocks_behind(),

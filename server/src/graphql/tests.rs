@@ -47,7 +47,8 @@ async fn statements_do_not_grow_with_the_page() {
     let store = Arc::new(
         Store::open(&format!("sqlite://{}/test.db", folder.path().display())).await.unwrap(),
     );
-    let history = History { walks: Duration::from_hours(1), live: Duration::from_hours(1) };
+    let history =
+        History { walks: Duration::from_hours(1), live: Duration::from_hours(1), posts: None };
     let (writer, task) = Writer::start(store.clone(), Default::default(), Some(history));
     let events =
         Simulator::of_size(10_000, 1).take(10_000).map(|it| it.input.into_event(it.at).unwrap());

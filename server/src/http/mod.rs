@@ -1,6 +1,7 @@
 //! The HTTP server: GraphQL over GET, POST and WebSocket, the playground and health checks.
 
 mod auth;
+mod feed_generator;
 mod graphql;
 mod playground;
 mod websocket;
@@ -19,6 +20,7 @@ use tokio_util::task::TaskTracker;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 pub use auth::AdminToken;
+pub use feed_generator::FeedGenerator;
 
 use crate::graphql::Api;
 

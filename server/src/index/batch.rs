@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 
 use feedloom_entity::label::SubjectKind;
+use feedloom_entity::link::Link;
 use feedloom_entity::{
     account, account_tally, community, community_role, head, label, post, post_content, post_tally,
 };
 use foldhash::{HashMap, HashSet};
+use siphasher::sip::SipHasher13;
 
+use super::outbox::Transition;
 use super::rows::{Clearing, Pair, Rows};
 use super::rules::Rules;
 use crate::event::LinkKind;
@@ -21,15 +24,28 @@ pub struct PairKey {
     pub target: i64,
 }
 
-/// The target of a tombstone whose record was never seen. No row has this id.
-pub const UNKNOWN_TARGET: i64 = 0;
+impl PairKey {
+    pub fn has_target(&self) -> bool {
+        self.target > 0
+    }
 
-/// What makes a row of the label log unique: labeler, seq, subject and value.
-pub type LabelKey = (String, i64, SubjectKind, i64, String);
+    pub fn of(kind: LinkKind, link: &Link) -> Self {
+        Self { kind, actor: link.actor, target: link.target }
+    }
+}
+
+/// The target of a keyed record's tombstone. No row has such an id, and they are spread
+/// out, as the links of one pair are searched one by one.
+pub fn unknown_target(key: &str) -> i64 {
+    -i64::from(SipHasher13::new().hash(key.as_bytes()) as u16)
+}
+
+/// What makes a row of the label log unique: labeler, seq, subject, value and signing time.
+pub type LabelKey = (String, i64, SubjectKind, i64, String, Micros);
 
 pub struct Batch<'a> {
     pub session: &'a Session,
-    pub rules: Rules,
+    pub rules: &'a Rules,
     /// With this batch's commit as its last.
     pub head: head::Model,
     /// The wall clock, read once. Only expiry and pruning depend on it.
@@ -40,6 +56,10 @@ pub struct Batch<'a> {
     pub account_ids: HashMap<String, i64>,
     pub accounts: Rows<account::Model>,
     pub account_tallies: Rows<account_tally::Model>,
+    /// The highest version among the records of each account that this batch erases.
+    pub last_versions: HashMap<i64, i64>,
+    /// Who has each handle that this batch verifies.
+    pub handle_owners: HashMap<String, i64>,
 
     pub communities: Rows<community::Model>,
     /// By community and account.
@@ -53,6 +73,10 @@ pub struct Batch<'a> {
     /// The posts whose standing must be worked out again, each with the turn to announce it at.
     pub review: HashMap<i64, usize>,
     pub clearings: HashMap<i64, Clearing>,
+    /// Posts that arrived long after they were written, of which subscribers are not told.
+    pub old_news: HashSet<i64>,
+    /// Posts whose rows retention removes.
+    pub forgotten: HashSet<i64>,
     /// The parents of the posts that this batch created.
     pub replied_to: HashSet<i64>,
     /// Topics by name, for posts that were written. Their ids are found together afterwards.
@@ -64,6 +88,8 @@ pub struct Batch<'a> {
 
     pub logged_labels: HashSet<LabelKey>,
     pub new_labels: Vec<label::Model>,
+    /// The labels that came into force or ended, of those that a rule names.
+    pub transitions: Vec<Transition>,
 }
 
 #[derive(Default)]
@@ -73,7 +99,7 @@ pub struct TopicNames {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(session: &'a Session, rules: Rules, mut head: head::Model, now: Micros) -> Self {
+    pub fn new(session: &'a Session, rules: &'a Rules, mut head: head::Model, now: Micros) -> Self {
         head.last_commit += 1;
         Self {
             session,
@@ -84,6 +110,8 @@ impl<'a> Batch<'a> {
             account_ids: HashMap::default(),
             accounts: Rows::new(&tables::ACCOUNTS),
             account_tallies: Rows::new(&tables::ACCOUNT_TALLIES),
+            last_versions: HashMap::default(),
+            handle_owners: HashMap::default(),
             communities: Rows::new(&tables::COMMUNITIES),
             roles: HashMap::default(),
             changed_roles: BTreeSet::new(),
@@ -93,12 +121,15 @@ impl<'a> Batch<'a> {
             tallies: Rows::new(&tables::POST_TALLIES),
             review: HashMap::default(),
             clearings: HashMap::default(),
+            old_news: HashSet::default(),
+            forgotten: HashSet::default(),
             replied_to: HashSet::default(),
             topic_names: HashMap::default(),
             pairs: HashMap::default(),
             link_targets: HashMap::default(),
             logged_labels: HashSet::default(),
             new_labels: Vec::new(),
+            transitions: Vec::new(),
         }
     }
 

@@ -39,14 +39,11 @@ pub async fn check(store: &Store) -> Result<Findings> {
         session: &session,
         findings: Findings {
             accounts: head.last_account,
-            posts: head.last_post,
             settling: settling.len(),
             ..Default::default()
         },
         settling: settling.into_iter().map(|settlement| settlement.account).collect(),
-        post_tallies: (0..=head.last_post)
-            .map(|post| post_tally::Model { post, ..Default::default() })
-            .collect(),
+        post_tallies: HashMap::default(),
         account_tallies: (0..=head.last_account)
             .map(|account| account_tally::Model { account, ..Default::default() })
             .collect(),
@@ -72,7 +69,7 @@ struct Check<'a> {
     findings: Findings,
     settling: HashSet<i64>,
     /// What the tallies should be, by id.
-    post_tallies: Vec<post_tally::Model>,
+    post_tallies: HashMap<i64, post_tally::Model>,
     account_tallies: Vec<account_tally::Model>,
 }
 
@@ -84,11 +81,26 @@ impl Check<'_> {
         }
     }
 
+    fn tally(&mut self, post: i64) -> &mut post_tally::Model {
+        self.post_tallies.entry(post).or_default()
+    }
+
+    /// The next posts in id order. Retention leaves most ids without a row.
+    async fn posts_after(&self, last: &mut i64) -> Result<Option<Vec<post::Model>>> {
+        let parameters = vec![(*last).into(), ROWS_PER_READ.into()];
+        let posts =
+            tables::POSTS.find(self.session, "id > $1 ORDER BY id LIMIT $2", parameters).await?;
+        let Some(post) = posts.last() else { return Ok(None) };
+        *last = post.id;
+        Ok(Some(posts))
+    }
+
     async fn posts(&mut self) -> Result<()> {
         // Each post that hangs under another, by depth: its id, its parent and whether it is shown.
         let mut replies = BTreeMap::<i64, Vec<(i64, i64, bool)>>::new();
-        for ids in id_ranges(self.findings.posts) {
-            let posts = tables::POSTS.get(self.session, &ids).await?;
+        let mut last = 0;
+        while let Some(posts) = self.posts_after(&mut last).await? {
+            self.findings.posts += posts.len() as i64;
             let linked = posts.iter().flat_map(|post| [post.parent, post.quoted]).flatten();
             let others = self.by_id(&tables::POSTS, linked, |post| post.id).await?;
             let authors = self.accounts(posts.iter().filter_map(|post| post.author)).await?;
@@ -96,7 +108,7 @@ impl Check<'_> {
                 .session
                 .integers::<1>(
                     sql!("SELECT post FROM post_content WHERE post = ANY($1)"),
-                    vec![any_of(ids)],
+                    vec![any_of(posts.iter().map(|post| post.id))],
                 )
                 .await?;
             let with_content: HashSet<_> = with_content.into_flattened().into_iter().collect();
@@ -127,18 +139,18 @@ impl Check<'_> {
                         ));
                     }
                     replies.entry(post.depth).or_default().push((post.id, parent.id, post.shown));
-                    self.post_tallies[parent.id as usize].replies += i64::from(post.shown);
-                    self.post_tallies[parent.id as usize].points += post.reply_points;
+                    self.tally(parent.id).replies += i64::from(post.shown);
+                    self.tally(parent.id).points += post.reply_points;
                 }
                 if let Some(quoted) = post.quoted {
-                    self.post_tallies[quoted as usize].points += post.quote_points;
+                    self.tally(quoted).points += post.quote_points;
                 }
             }
             self.expect_entries(posts.iter().flat_map(lists::timed_entries).collect()).await?;
         }
         for (post, parent, shown) in replies.into_values().rev().flatten() {
-            self.post_tallies[parent as usize].descendants +=
-                i64::from(shown) + self.post_tallies[post as usize].descendants;
+            let below = self.tally(post).descendants;
+            self.tally(parent).descendants += i64::from(shown) + below;
         }
         Ok(())
     }
@@ -213,7 +225,7 @@ impl Check<'_> {
                 ));
             }
             if counted && post.is_some() {
-                count_link(&mut self.post_tallies[target as usize], kind, link, 1);
+                count_link(self.tally(target), kind, link, 1);
             } else if counted {
                 count_link_from(&mut self.account_tallies[actor as usize], kind, 1);
                 count_link_to(&mut self.account_tallies[target as usize], kind, 1);
@@ -222,21 +234,23 @@ impl Check<'_> {
     }
 
     async fn tallies(&mut self) -> Result<()> {
-        for ids in id_ranges(self.findings.posts) {
-            let mut stored =
-                self.by_id(&tables::POST_TALLIES, ids.iter().copied(), |tally| tally.post).await?;
+        let mut last = 0;
+        while let Some(posts) = self.posts_after(&mut last).await? {
+            let ids = posts.iter().map(|post| post.id);
+            let mut stored = self.by_id(&tables::POST_TALLIES, ids, |tally| tally.post).await?;
             let mut entries = Vec::new();
-            for post in tables::POSTS.get(self.session, &ids).await? {
+            for post in posts {
                 let stored = stored
                     .remove(&post.id)
                     .unwrap_or(post_tally::Model { post: post.id, ..Default::default() });
-                let counts = self.post_tallies[post.id as usize].clone();
+                let counts = self.post_tallies.remove(&post.id).unwrap_or_default();
                 let [hot, trending] = if lists::is_ranked(&post) {
                     ranking::ranks(&post, &counts)
                 } else {
                     [stored.hot, stored.trending]
                 };
                 let expected = post_tally::Model {
+                    post: post.id,
                     hot,
                     trending,
                     hot_since: stored.hot_since,

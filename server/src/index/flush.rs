@@ -3,12 +3,13 @@
 use feedloom_entity::commit_log::{self, Touched};
 use feedloom_entity::label::{self, SubjectKind};
 use feedloom_entity::link::Link;
-use feedloom_entity::{Packed, label_account, post_content};
+use feedloom_entity::{Packed, label_account};
 
 use super::batch::Batch;
 use super::derive::Derived;
 use crate::event::LinkKind;
 use crate::lists::ListKind;
+use crate::reference;
 use crate::store::{Result, tables};
 
 /// A server that falls further behind than this empties its caches instead.
@@ -27,10 +28,7 @@ impl Batch<'_> {
             accounts.iter().map(|it| it.id).chain(account_tallies.iter().map(|it| it.account)),
         );
 
-        let (posts, tallies) = (self.posts.changed_or_new(), self.tallies.changed());
-        tables::POSTS.put(session, &posts).await?;
-        tables::POST_TALLIES.put(session, &tallies).await?;
-        touched.posts.extend(posts.iter().map(|it| it.id).chain(tallies.iter().map(|it| it.post)));
+        self.flush_posts(&mut touched).await?;
         self.flush_communities(&mut touched).await?;
         self.flush_contents(&mut touched).await?;
         self.flush_links(&mut touched).await?;
@@ -55,6 +53,21 @@ impl Batch<'_> {
         tables::HEAD.put(session, &[&self.head]).await
     }
 
+    async fn flush_posts(&self, touched: &mut Touched) -> Result<()> {
+        let (mut posts, mut tallies) = (self.posts.changed_or_new(), self.tallies.changed());
+        posts.retain(|post| !self.forgotten.contains(&post.id));
+        tallies.retain(|tally| !self.forgotten.contains(&tally.post));
+        tables::POSTS.put(self.session, &posts).await?;
+        tables::POST_TALLIES.put(self.session, &tallies).await?;
+        touched.posts.extend(posts.iter().map(|it| it.id).chain(tallies.iter().map(|it| it.post)));
+
+        let forgotten: Vec<_> = self.forgotten.iter().copied().collect();
+        tables::POSTS.delete_ids(self.session, &forgotten).await?;
+        tables::POST_TALLIES.delete_ids(self.session, &forgotten).await?;
+        touched.posts.extend(forgotten);
+        Ok(())
+    }
+
     async fn flush_communities(&self, touched: &mut Touched) -> Result<()> {
         let communities = self.communities.changed();
         let roles: Vec<_> = self.changed_roles.iter().map(|key| &self.roles[key]).collect();
@@ -71,10 +84,9 @@ impl Batch<'_> {
         tables::CONTENTS.put(self.session, &written).await?;
         touched.posts.extend(written.iter().map(|content| content.post));
 
-        let gone = self.clearings.keys().filter(|post| !self.posts[**post].is_live());
-        let gone: Vec<_> =
-            gone.map(|&post| post_content::Model { post, ..Default::default() }).collect();
-        tables::CONTENTS.delete(self.session, &gone).await
+        let is_gone = |id: &i64| self.posts.before(*id).is_live() && !self.posts[*id].is_live();
+        let gone: Vec<_> = self.review.keys().copied().filter(is_gone).collect();
+        tables::CONTENTS.delete_ids(self.session, &gone).await
     }
 
     async fn flush_links(&self, touched: &mut Touched) -> Result<()> {
@@ -124,7 +136,12 @@ impl Batch<'_> {
         let by_account = |label: &label::Model| {
             let account = match label.subject_kind {
                 SubjectKind::Account => label.subject,
-                SubjectKind::Post => self.posts[label.subject].author?,
+                SubjectKind::Post => {
+                    let post = &self.posts[label.subject];
+                    post.author.or_else(|| {
+                        self.account_ids.get(reference::repository(&post.reference)?.0).copied()
+                    })?
+                }
             };
             Some(label_account::Model { account, label: label.id })
         };
@@ -143,11 +160,6 @@ impl Batch<'_> {
         tables::COMMITS
             .put(self.session, &[commit_log::Model { id, touched: Packed(touched) }])
             .await?;
-        tables::COMMITS
-            .delete(
-                self.session,
-                &[commit_log::Model { id: id - COMMITS_KEPT, ..Default::default() }],
-            )
-            .await
+        tables::COMMITS.delete_ids(self.session, &[id - COMMITS_KEPT]).await
     }
 }

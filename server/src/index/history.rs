@@ -7,25 +7,28 @@ use feedloom_entity::{era, head};
 use super::batch::Batch;
 use crate::sql;
 use crate::store::{Result, tables};
-use crate::time::Micros;
+use crate::time::{Micros, SECOND, micros};
 
 /// History outlasts its promise by up to a sixth of the shorter span.
 const ERAS_PER_SPAN: i64 = 6;
 
-/// How long a server promises that cursors work.
+/// How long a server keeps the past.
 #[derive(Clone, Copy, Debug)]
 pub struct History {
     /// For later pages of a ranked list.
     pub walks: Duration,
     /// For resuming a subscription.
     pub live: Duration,
-}
-
-fn micros(duration: Duration) -> Micros {
-    duration.as_micros().try_into().unwrap_or(Micros::MAX)
+    /// For the posts of public networks. `None` keeps them for good.
+    pub posts: Option<Duration>,
 }
 
 impl History {
+    /// The time before which posts are pruned. It moves a second at a time, so that steps are not tiny.
+    pub(super) fn horizon(&self, now: Micros) -> Option<Micros> {
+        Some((now - now % SECOND).saturating_sub(micros(self.posts?)))
+    }
+
     pub(super) fn is_era_over(&self, head: &head::Model, now: Micros) -> bool {
         now - head.era_started_at >= micros(self.walks.min(self.live)) / ERAS_PER_SPAN
     }

@@ -12,11 +12,13 @@ mod derive;
 mod flush;
 mod history;
 mod load;
+mod outbox;
+mod retention;
 mod rows;
 mod rules;
 mod writer;
 
 pub use check::{Findings, check};
 pub use history::History;
-pub use rules::{ChainRules, Rules};
+pub use rules::{ChainRules, Rules, Trigger};
 pub use writer::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer, WriterTask};

@@ -174,6 +174,8 @@ pub struct Pair {
     pub now: Vec<Link>,
     /// The turn of the last event that changed it.
     pub turn: Option<usize>,
+    /// That event came long after it happened.
+    pub is_old_news: bool,
 }
 
 impl Pair {
@@ -185,7 +187,7 @@ impl Pair {
     }
 
     /// Drops the links that were aimed at an earlier post under the same reference, or that the
-    /// actor has since reset. The clearing or the reset guards against older events in their place.
+    /// actor has since reset or voided. What dropped them guards against older events in their place.
     pub fn drop_void(
         &mut self,
         key: PairKey,
@@ -199,6 +201,7 @@ impl Pair {
         if let Some(reset) = last_reset(actor, key.kind) {
             self.now.retain(|link| link.version > reset);
         }
+        self.now.retain(|link| Some(link.version) >= actor.void_before);
     }
 
     /// The link that spoke for the pair when the batch began, and the one that does now.

@@ -1,16 +1,40 @@
 //! What the operator can say about how events are judged.
 
-use feedloom_entity::Network;
+use std::sync::Arc;
+
+use feedloom_entity::{Network, action};
 
 use crate::reference;
+use crate::time::Micros;
 
 /// The chain began with these.
 const GENESIS_ACCOUNTS: [&str; 4] = ["initminer", "miners", "null", "temp"];
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Rules {
     pub hive: ChainRules,
     pub steem: ChainRules,
+    pub triggers: Arc<[Trigger]>,
+    /// When they were read. A labeler's earlier labels are history, unless the store knew its rules before.
+    pub since: Micros,
+}
+
+/// One action that a label calls for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trigger {
+    pub network: Network,
+    pub labeler: String,
+    pub value: String,
+    pub kind: action::Kind,
+    pub target: String,
+    pub covers_history: bool,
+}
+
+impl Trigger {
+    /// An app can give its own labeler any id, even a DID, so the network is part of the name.
+    pub fn is_for(&self, network: Network, labeler: &str, value: &str) -> bool {
+        (self.network, self.labeler.as_str(), self.value.as_str()) == (network, labeler, value)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -11,9 +11,10 @@ use tokio_util::sync::CancellationToken;
 use super::apply::{Outcome, screen};
 use super::batch::Batch;
 use super::history::History;
+use super::retention;
 use super::rules::Rules;
 use crate::event::{Event, Reason};
-use crate::store::{self, Store, tables};
+use crate::store::{self, Store, actions, tables};
 use crate::{sql, time};
 
 /// A batch takes what is queued and no more, so a lone event commits at once and an import gets
@@ -29,11 +30,12 @@ const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// Rows of history pruned per batch, and per event in it, so that pruning outruns ingestion.
 const PRUNED_ROWS: (i64, i64) = (10_000, 10);
 
-/// A source's progress, stored in the transaction that applies its events.
+/// The progress of a source or of actions, stored in the transaction that applies any events with it.
 #[derive(Clone, Debug)]
 pub enum Checkpoint {
     Position(source::Model),
     Lines(import_run::Model),
+    Actions(Vec<actions::Update>),
 }
 
 /// What became of some events.
@@ -194,6 +196,11 @@ impl Task {
         );
         let (session, now) = (self.store.reader(), time::now());
         let head = tables::head(session).await?;
+        if let Some(horizon) = self.history.and_then(|history| history.horizon(now))
+            && retention::is_due(session, horizon).await?
+        {
+            return Ok(true);
+        }
         Ok(self.history.is_some_and(|history| history.is_era_over(&head, now))
             || session.query(due, vec![now.into()], |row| row.boolean()).await? == [true])
     }
@@ -232,16 +239,20 @@ impl Task {
 
     async fn attempt(&mut self, group: &[Submission]) -> store::Result<Attempt> {
         let (session, head) = self.store.begin_write().await?;
-        let mut batch = Batch::new(&session, self.rules, head, time::now());
+        let mut batch = Batch::new(&session, &self.rules, head, time::now());
         let events: Vec<_> =
             group.iter().flat_map(|it| &it.events).filter(|event| screen(event).is_ok()).collect();
         let (rows, rows_per_event) = PRUNED_ROWS;
-        let is_pruning = match &self.history {
+        let mut is_pruning = match &self.history {
             Some(history) => {
                 batch.keep_history(history, rows + rows_per_event * events.len() as i64).await?
             }
             None => false,
         };
+        let horizon = self.history.and_then(|history| history.horizon(batch.now));
+        if let Some(horizon) = horizon {
+            is_pruning |= batch.prune_link_tombstones(horizon, events.len()).await?;
+        }
         batch.load_for(&events).await?;
 
         let mut receipts = vec![Receipt::default(); group.len()];
@@ -261,11 +272,16 @@ impl Task {
             }
         }
         batch.expire_labels().await?;
+        if let Some(horizon) = horizon {
+            is_pruning |= batch.prune_posts(horizon, events.len()).await?;
+        }
         let derived = batch.derive().await?;
+        batch.queue_actions().await?;
         batch.flush(&derived).await?;
         for checkpoint in group.iter().filter_map(|submission| submission.checkpoint.as_ref()) {
             match checkpoint {
                 Checkpoint::Position(row) => tables::SOURCES.put(&session, &[row]).await?,
+                Checkpoint::Actions(updates) => actions::update(&session, updates).await?,
                 Checkpoint::Lines(row) => tables::IMPORT_RUNS.put(&session, &[row]).await?,
             }
         }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use siphasher::sip::SipHasher13;
 
 use super::Simulated;
+use crate::reference::BLUESKY_PROFILE_KEY;
 use crate::source::app::{DateTime, EngagementInput, EventInput, Id, PostInput, RelationInput};
 use crate::time::{self, Micros, SECOND};
 
@@ -131,23 +132,44 @@ fn hive_operation(input: EventInput) -> Option<(&'static str, Value)> {
     })
 }
 
+/// Stands in for a digest or a key, at the length of a real one, so that stores have real sizes.
+fn scrambled(name: &str, length: u64) -> String {
+    let letter = |place| {
+        char::from(b'a' + (SipHasher13::new_with_keys(place, 0).hash(name.as_bytes()) % 26) as u8)
+    };
+    (0..length).map(letter).collect()
+}
+
 fn did(account: &str) -> String {
-    format!("did:web:{account}.example")
+    format!("did:plc:{}", scrambled(account, 24))
+}
+
+fn record_key(name: &str) -> String {
+    if name == BLUESKY_PROFILE_KEY { name.to_owned() } else { format!("3{}", scrambled(name, 12)) }
+}
+
+fn cid(name: &str) -> String {
+    format!("bafyrei{}", scrambled(name, 13).repeat(4))
+}
+
+pub fn post_uri(post: &Id) -> String {
+    let (author, name) = author_and_name(post);
+    format!("at://{}/app.bsky.feed.post/{}", did(author), record_key(name))
 }
 
 fn strong_ref(post: &Id) -> Value {
-    let (author, key) = author_and_name(post);
-    json!({ "uri": format!("at://{}/app.bsky.feed.post/{key}", did(author)) })
+    json!({ "uri": post_uri(post), "cid": cid(&post.0) })
 }
 
-/// A legacy frame. A link's record key is its subject's id, so that undoing it needs no memory.
+/// A legacy frame. A link's record key is made from its subject's id, so that undoing it needs no memory.
 pub fn jetstream(Simulated { at, input }: Simulated) -> Option<Value> {
     let commit = |account: &str, collection: &str, rkey: &str, record: Option<Value>| {
         let collection = format!("app.bsky.{collection}");
-        let mut commit = json!({ "rev": tid(at), "operation": "delete", "collection": collection, "rkey": rkey });
+        let mut commit = json!({ "rev": tid(at), "operation": "delete", "collection": collection, "rkey": record_key(rkey) });
         if let Some(mut record) = record {
             (record["$type"], record["createdAt"]) = (json!(collection), json!(DateTime(at)));
             (commit["operation"], commit["record"]) = (json!("create"), record);
+            commit["cid"] = json!(cid(rkey));
         }
         json!({ "did": did(account), "time_us": at, "kind": "commit", "commit": commit })
     };

@@ -11,6 +11,15 @@ use crate::text::without_nul;
 /// Mends the strings of a JSON text, so that one user's oddity does not cost a whole block: NUL
 /// goes, half a surrogate pair becomes U+FFFD, and a raw control character is escaped.
 pub fn mend(json: &str) -> Cow<'_, str> {
+    mend_strings(json, false)
+}
+
+/// For text that others point into by offset. Nothing read from it may be stored.
+pub fn mend_keeping_nul(json: &str) -> Cow<'_, str> {
+    mend_strings(json, true)
+}
+
+fn mend_strings(json: &str, keeps_nul: bool) -> Cow<'_, str> {
     let bytes = json.as_bytes();
     if !json.contains("\\u") && !bytes.iter().fold(false, |found, byte| found | (*byte < b' ')) {
         return Cow::Borrowed(json);
@@ -39,7 +48,7 @@ pub fn mend(json: &str) -> Cow<'_, str> {
         };
         if let Some(unit) = replacement {
             mended.push_str(&json[copied..index]);
-            if unit != 0 {
+            if unit != 0 || keeps_nul {
                 write!(mended, "\\u{unit:04x}").expect("a string takes any text");
             }
             copied = index + length;

@@ -9,6 +9,13 @@ use flate2::bufread::MultiGzDecoder;
 const MAX_LINE_BYTES: u64 = 16 << 20;
 const GZIP_MAGIC: u8 = 0x1f;
 
+pub fn decompressed(input: impl Read + 'static) -> io::Result<Box<dyn Read>> {
+    let mut input = BufReader::new(input);
+    // No JSON text or repository starts with this byte. A pipe has no file name to go by.
+    let is_gzip = input.fill_buf()?.first() == Some(&GZIP_MAGIC);
+    Ok(if is_gzip { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) })
+}
+
 pub struct Lines {
     reader: BufReader<Box<dyn Read>>,
     buffer: Vec<u8>,
@@ -18,11 +25,7 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(input: impl Read + 'static) -> io::Result<Self> {
-        let mut input = BufReader::new(input);
-        // No JSON text starts with this byte. A pipe has no file name to go by.
-        let is_gzip = input.fill_buf()?.first() == Some(&GZIP_MAGIC);
-        let bytes: Box<dyn Read> =
-            if is_gzip { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) };
+        let bytes = decompressed(input)?;
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         Ok(Self {
             reader: BufReader::with_capacity(256 << 10, Box::new(text)),

@@ -1,17 +1,21 @@
 //! Decoding each wire format into [`Event`]s. Nothing here touches a table.
 
 pub mod app;
+pub mod bluesky;
 pub mod hive;
-mod jetstream;
 pub mod json;
 pub mod lines;
 pub mod status;
+mod submitter;
 
 use feedloom_entity::Network;
 
 use crate::event::{Event, Reason};
 
-/// The formats of JSON Lines files.
+/// Long records end a submission early, which bounds the memory that a full queue takes.
+pub const BYTES_PER_SUBMISSION: usize = 512 << 10;
+
+/// The formats of files. All but a repository have one JSON value per line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// An app's own events
@@ -22,6 +26,8 @@ pub enum Format {
     Steem,
     /// Bluesky's Jetstream, in either protocol
     Jetstream,
+    /// A Bluesky repository's export
+    Car,
 }
 
 /// What some lines held.
@@ -46,15 +52,17 @@ impl Format {
             Self::Events => Network::App,
             Self::Hive => Network::Hive,
             Self::Steem => Network::Steem,
-            Self::Jetstream => Network::Bluesky,
+            Self::Jetstream | Self::Car => Network::Bluesky,
         }
     }
 
-    pub fn decoder(self) -> Box<dyn Decoder> {
-        match self {
+    /// `None` for a format that has no lines.
+    pub fn decoder(self) -> Option<Box<dyn Decoder>> {
+        Some(match self {
             Self::Events => Box::new(app::AppDecoder),
             Self::Hive | Self::Steem => Box::new(hive::ChainDecoder::new(self.network())),
-            Self::Jetstream => Box::new(jetstream::JetstreamDecoder),
-        }
+            Self::Jetstream => Box::new(bluesky::JetstreamDecoder),
+            Self::Car => return None,
+        })
     }
 }

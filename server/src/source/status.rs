@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
+use feedloom_entity::source;
 use parking_lot::Mutex;
 
 use crate::event::Reason;
+use crate::time;
 
 pub type SharedStatus = Arc<Mutex<Status>>;
 
 /// Anyone can read this, so it holds no URL beyond a host's name.
 #[derive(Clone, Debug, Default)]
 pub struct Status {
-    pub name: &'static str,
-    /// The last block committed.
-    pub position: Option<u32>,
+    pub name: String,
+    /// How far it has been committed.
+    pub stored: Option<source::Model>,
     /// The last block that upstream can give.
     pub head: Option<u32>,
     pub connected: bool,
@@ -25,8 +28,36 @@ pub struct Status {
 }
 
 impl Status {
+    pub fn shared(name: String) -> SharedStatus {
+        Arc::new(Mutex::new(Self { name, ..Default::default() }))
+    }
+
+    /// Notes a fault upstream, and logs it unless it only goes on.
+    pub fn fail(&mut self, message: String) {
+        if self.connected || self.last_error.as_ref() != Some(&message) {
+            tracing::warn!("{}: {message}", self.name);
+        }
+        (self.connected, self.last_error) = (false, Some(message));
+    }
+
+    /// The stored position, or a blank one for a new store.
+    pub fn start(&self) -> source::Model {
+        self.stored
+            .clone()
+            .unwrap_or(source::Model { name: self.name.clone(), ..Default::default() })
+    }
+
+    pub fn lag(&self) -> Option<Duration> {
+        let lag = time::now().saturating_sub(self.stored.as_ref()?.time?);
+        Some(Duration::from_micros(lag.try_into().unwrap_or(0)))
+    }
+
+    pub fn block(&self) -> Option<u32> {
+        self.stored.as_ref()?.position.try_into().ok()
+    }
+
     pub fn blocks_behind(&self) -> Option<u32> {
-        Some(self.head?.saturating_sub(self.position?))
+        Some(self.head?.saturating_sub(self.block()?))
     }
 
     pub fn seconds_left(&self) -> Option<u32> {

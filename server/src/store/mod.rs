@@ -4,6 +4,9 @@
 //! drivers directly: SQLite on the calling thread, which is several times faster than handing each
 //! query to a worker, and PostgreSQL with whole columns as arrays.
 
+pub mod accounts;
+pub mod actions;
+mod lead;
 mod migrate;
 mod postgres;
 mod session;

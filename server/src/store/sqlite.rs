@@ -73,11 +73,16 @@ impl Database {
         Ok(Transaction { connection: Mutex::new(connection), writes_to: Some(self.clone()) })
     }
 
+    /// The path of a file that belongs with the database.
+    pub fn beside(&self, suffix: &str) -> PathBuf {
+        let mut path = self.path.clone().into_os_string();
+        path.push(suffix);
+        path.into()
+    }
+
     /// SQLite's own checkpoints never reset the log while readers overlap, so the writer does it.
     fn bound_wal(&self, connection: &mut Connection) -> Result<()> {
-        let mut wal = self.path.clone().into_os_string();
-        wal.push("-wal");
-        if std::fs::metadata(wal).is_ok_and(|wal| wal.len() > WAL_LIMIT_BYTES) {
+        if self.beside("-wal").metadata().is_ok_and(|wal| wal.len() > WAL_LIMIT_BYTES) {
             connection.busy_timeout(CHECKPOINT_WAIT)?;
             connection.execute_batch("PRAGMA wal_checkpoint(RESTART)")?;
             connection.busy_handler(Some(wait_for_lock))?;

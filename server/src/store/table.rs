@@ -179,6 +179,14 @@ impl<M: ModelTrait + Default> Table<M> {
         self.write(session, &self.delete, rows, self.key_length).await
     }
 
+    /// Deletes rows by a key that is one integer.
+    pub async fn delete_ids(&'static self, session: &Session, ids: &[i64]) -> Result<()> {
+        let mut ids = ids.to_vec();
+        ids.sort_unstable();
+        let ids = ids.into_iter().map(Value::from).collect();
+        session.query_each(&self.delete, ids, |_, _| Ok(())).await.map(drop)
+    }
+
     async fn write(
         &self,
         session: &Session,

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use feedloom_entity::link::{self, Link};
 use feedloom_entity::{
-    account, account_tally, change, commit_log, community, community_role, era, feed_entry, head,
-    import_run, label, label_account, past_entry, post, post_content, post_tally, settlement,
+    account, account_tally, action, change, commit_log, community, community_role, era, feed_entry,
+    head, import_run, label, label_account, past_entry, post, post_content, post_tally, settlement,
     source, topic,
 };
 
@@ -47,6 +47,7 @@ tables! {
     PAST_ENTRIES: past_entry;
     LABELS: label;
     LABEL_ACCOUNTS: label_account;
+    ACTIONS: action;
     CHANGES: change;
     COMMITS: commit_log;
     ERAS: era;

@@ -27,7 +27,7 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(5);
 pub struct Args {
     #[command(flatten)]
     database: DatabaseArgs,
-    /// What the files hold, one JSON value per line
+    /// What the files hold
     #[arg(long, value_enum, default_value = "events")]
     format: Format,
     /// Plain or gzipped; - is standard input
@@ -70,8 +70,10 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 
     let rejected: u64 = total.rejected.values().sum();
     let seconds = started.elapsed().as_secs_f64();
+    let (read, unread) =
+        if args.format == Format::Car { ("records", "files") } else { ("lines", "lines") };
     println!(
-        "Read {} lines in {seconds:.1} s: {} applied, {} already known, {rejected} rejected.",
+        "Read {} {read} in {seconds:.1} s: {} applied, {} already known, {rejected} rejected.",
         tally.lines, total.applied, total.known
     );
     for (reason, count) in &total.rejected {
@@ -83,7 +85,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         );
     }
     if tally.unreadable > 0 {
-        println!("{} unreadable lines were left out.", tally.unreadable);
+        println!("{} unreadable {unread} were left out.", tally.unreadable);
         return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)

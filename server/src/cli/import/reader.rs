@@ -1,5 +1,6 @@
 //! Turning files into submissions for the writer.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -12,13 +13,13 @@ use tokio::sync::mpsc;
 
 use super::order::ChainOrder;
 use super::seen::SeenLines;
+use crate::cli::describe;
 use crate::index::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer};
-use crate::source::lines::Lines;
-use crate::source::{Decoded, Format};
+use crate::source::bluesky::Repository;
+use crate::source::lines::{Lines, decompressed};
+use crate::source::{BYTES_PER_SUBMISSION, Decoded, Decoder, Format};
 use crate::store::Store;
-
-/// Long lines end a submission early, which bounds the memory that a full queue takes.
-const BYTES_PER_SUBMISSION: usize = 512 << 10;
+use crate::text::printable;
 
 pub struct Input {
     path: PathBuf,
@@ -100,17 +101,39 @@ impl Reader {
         for input in inputs {
             // Other formats date every event, so their versions alone make a replay harmless.
             self.seen = (self.format == Format::Events).then(|| SeenLines::of(&input.path));
+            let Some(decoder) = self.format.decoder() else {
+                self.read_repository(&input).await?;
+                continue;
+            };
             let lines = input.open().and_then(|file| Lines::new(self.progress.wrap_read(file)));
             match lines {
-                Ok(lines) => self.read(&input, lines).await?,
+                Ok(lines) => self.read(&input, lines, decoder).await?,
                 Err(error) => self.report(&input, 1, &error.to_string()),
             }
         }
         Ok(self.tally)
     }
 
-    async fn read(&mut self, input: &Input, mut lines: Lines) -> anyhow::Result<()> {
-        let mut decoder = self.format.decoder();
+    async fn read_repository(&mut self, input: &Input) -> anyhow::Result<()> {
+        let read = || Repository::read(decompressed(self.progress.wrap_read(input.open()?))?);
+        match read() {
+            Ok(repository) => {
+                let line = format!("{}: {}", repository.did, repository.contents);
+                self.tally.lines += repository.contents.records;
+                self.tally.receipt.add(&repository.store(&self.writer).await?);
+                self.progress.suspend(|| println!("{line}"));
+            }
+            Err(error) => self.report_at(input.path.display(), &describe(&error)),
+        }
+        Ok(())
+    }
+
+    async fn read(
+        &mut self,
+        input: &Input,
+        mut lines: Lines,
+        mut decoder: Box<dyn Decoder>,
+    ) -> anyhow::Result<()> {
         let mut is_first = true;
         loop {
             let fault = match lines.next_line() {
@@ -208,9 +231,12 @@ impl Reader {
     }
 
     fn report(&mut self, input: &Input, line: u64, cause: &str) {
+        self.report_at(format_args!("{}:{line}", input.path.display()), cause);
+    }
+
+    fn report_at(&mut self, place: impl Display, cause: &str) {
         self.tally.unreadable += 1;
         // A cause can quote the line, which must not drive the terminal or flood it.
-        let cause: String = cause.chars().filter(|c| !c.is_control()).take(400).collect();
-        self.progress.suspend(|| eprintln!("{}:{line}: {cause}", input.path.display()));
+        self.progress.suspend(|| eprintln!("{place}: {}", printable(cause)));
     }
 }

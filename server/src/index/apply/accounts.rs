@@ -2,8 +2,8 @@
 
 use feedloom_entity::account;
 
-use super::Outcome;
 use super::labels::set_self_labels;
+use super::{FIRST_LOOK_UP, Outcome};
 use crate::event::{Event, ProfileUpdate};
 use crate::index::batch::Batch;
 
@@ -30,16 +30,22 @@ impl Batch<'_> {
     }
 
     pub(super) fn set_status(&mut self, event: &Event, id: i64, active: bool) -> Outcome {
-        self.revise_account(
-            event,
-            id,
-            |it| &mut it.status_version,
-            |account| account.inactive = !active,
-        )
+        let revise = |account: &mut account::Model| {
+            account.inactive = !active;
+            if active && account.erased_at.is_some() {
+                account.look_up_at.get_or_insert(FIRST_LOOK_UP);
+            }
+        };
+        self.revise_account(event, id, |it| &mut it.status_version, revise)
+    }
+
+    pub(super) fn mark_backfilled(&mut self, id: i64) -> Outcome {
+        let was_marked = std::mem::replace(&mut self.accounts.edit(id).backfilled, true);
+        if was_marked { Outcome::Known } else { Outcome::Applied }
     }
 
     /// Changes the part of an account that `version` guards, unless the event is too old for it.
-    fn revise_account(
+    pub(super) fn revise_account(
         &mut self,
         event: &Event,
         id: i64,

@@ -1,19 +1,29 @@
 //! The label log, and the active set that follows from it.
 
+use feedloom_entity::action::Change;
 use feedloom_entity::label::{self, SubjectKind, Verdict};
+use siphasher::sip::SipHasher13;
 
 use super::Outcome;
 use crate::event::{Event, Label};
 use crate::index::batch::{Batch, next_id};
+use crate::index::outbox::Transition;
+use crate::reference;
 use crate::store::{Result, tables};
-use crate::visibility::active_labels;
 
 /// The most subjects of each kind whose labels lapse in one batch.
 const EXPIRIES_PER_BATCH: i64 = 10_000;
 
 impl Batch<'_> {
     pub(super) fn log_label(&mut self, event: &Event, label: &Label) -> Outcome {
-        self.log_label_on(event, self.id_of(label.subject_kind, &label.subject), None, label)
+        let subject = self.id_of(label.subject_kind, &label.subject);
+        // A label on a profile can hide it, so its row must lead to its account.
+        if let Some((owner, _)) =
+            reference::repository(&label.subject).filter(|_| reference::is_profile(&label.subject))
+        {
+            self.posts.edit(subject).author = Some(self.account_ids[owner]);
+        }
+        self.log_label_on(event, subject, None, label)
     }
 
     /// `community` narrows the label to posts there.
@@ -24,8 +34,14 @@ impl Batch<'_> {
         community: Option<i64>,
         label: &Label,
     ) -> Outcome {
-        let key =
-            (label.labeler.clone(), label.seq, label.subject_kind, subject, label.value.clone());
+        let key = (
+            label.labeler.clone(),
+            label.seq,
+            label.subject_kind,
+            subject,
+            label.value.clone(),
+            label.signed_at,
+        );
         if !self.logged_labels.insert(key) {
             return Outcome::Known;
         }
@@ -34,6 +50,7 @@ impl Batch<'_> {
             network: event.network,
             labeler: label.labeler.clone(),
             seq: label.seq,
+            signed_at: label.signed_at,
             subject_kind: label.subject_kind,
             subject,
             value: label.value.clone(),
@@ -48,8 +65,12 @@ impl Batch<'_> {
             labeler: label.labeler.clone(),
             value: label.value.clone(),
             precedence: Some(label.precedence),
+            row: self.head.last_label,
+            at: event.at,
             active: !label.negated,
             community,
+            cid: label.cid.as_deref().map(cid_digest),
+            is_for_another_version: false,
             expires_at: label.expires_at,
         };
         self.revise_labels(label.subject_kind, subject, |verdicts| {
@@ -90,22 +111,59 @@ impl Batch<'_> {
         revise: impl FnOnce(&mut Vec<Verdict>),
     ) {
         let now = self.now;
-        let (verdicts, next_expiry) = match kind {
+        let (verdicts, next_expiry, network, cid) = match kind {
             SubjectKind::Account => {
                 let account = self.accounts.edit(subject);
-                (&mut account.labels, &mut account.labels_expire_at)
+                (&mut account.labels, &mut account.labels_expire_at, account.network, None)
             }
             SubjectKind::Post => {
                 self.mark_for_review(subject);
                 let post = self.posts.edit(subject);
-                (&mut post.labels, &mut post.labels_expire_at)
+                (&mut post.labels, &mut post.labels_expire_at, post.network, post.cid)
             }
         };
+        // A verdict keeps its place when another replaces it.
+        let were_active: Vec<_> = verdicts.iter().map(|verdict| verdict.active).collect();
         revise(verdicts);
-        for verdict in verdicts.iter_mut() {
-            verdict.active &= verdict.expires_at.is_none_or(|expiry| expiry > now);
+        for (place, verdict) in verdicts.iter_mut().enumerate() {
+            let has_lapsed =
+                verdict.active && verdict.expires_at.is_some_and(|expiry| expiry <= now);
+            verdict.active &= !has_lapsed;
+            let change = match (were_active.get(place) == Some(&true), verdict.active) {
+                (false, true) => Change::Applied,
+                (true, false) if has_lapsed => Change::Expired,
+                (true, false) => Change::Negated,
+                _ => continue,
+            };
+            if self
+                .rules
+                .triggers
+                .iter()
+                .any(|it| it.is_for(network, &verdict.labeler, &verdict.value))
+            {
+                self.transitions.push(Transition {
+                    change,
+                    network,
+                    kind,
+                    subject,
+                    verdict: verdict.clone(),
+                });
+            }
         }
-        *next_expiry = active_labels(verdicts).filter_map(|verdict| verdict.expires_at).min();
+        match_versions(verdicts, cid);
+        *next_expiry = verdicts.iter().filter(|it| it.active).filter_map(|it| it.expires_at).min();
+    }
+}
+
+pub(super) fn cid_digest(cid: &str) -> i64 {
+    SipHasher13::new().hash(cid.as_bytes()).cast_signed()
+}
+
+/// Sets aside the labels that name another version than `cid`, if that is known.
+pub(super) fn match_versions(verdicts: &mut [Verdict], cid: Option<i64>) {
+    for verdict in verdicts {
+        verdict.is_for_another_version =
+            verdict.cid.zip(cid).is_some_and(|(named, held)| named != held);
     }
 }
 
@@ -115,10 +173,8 @@ pub(super) fn set_self_labels(verdicts: &mut Vec<Verdict>, author: &str, values:
     let own = values.iter().map(|value| Verdict {
         labeler: author.to_owned(),
         value: value.clone(),
-        precedence: None,
         active: true,
-        community: None,
-        expires_at: None,
+        ..Default::default()
     });
     // At the front, so that writing the same record again leaves the row as it was.
     verdicts.splice(..0, own);

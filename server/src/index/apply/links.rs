@@ -1,12 +1,17 @@
 //! Votes, reposts, follows and every other link.
 
 use feedloom_entity::link::Link;
+use feedloom_entity::post::State;
 
 use super::Outcome;
 use crate::event::{Event, LinkAction, LinkKind};
-use crate::index::batch::{Batch, PairKey, UNKNOWN_TARGET};
+use crate::index::batch::{Batch, PairKey, unknown_target};
 use crate::index::rows::{Pair, last_reset};
 use crate::store::tables;
+use crate::visibility::is_private;
+
+/// Real repositories have two or three. Each event of a pair reads all of them.
+const MAX_COPIES: usize = 32;
 
 impl Batch<'_> {
     pub fn target_of(&self, link: &LinkAction) -> Option<i64> {
@@ -30,8 +35,13 @@ impl Batch<'_> {
 
         let record = (!action.key.is_empty()).then(|| (kind, actor, action.key.clone()));
         let held_at = record.as_ref().and_then(|record| self.link_targets.get(record).copied());
-        let target = named.or(held_at).unwrap_or(UNKNOWN_TARGET);
+        // A tombstone leaves its pair, which liking and unliking would otherwise grow without end.
+        let target = named.unwrap_or_else(|| unknown_target(&action.key));
+        if named.is_some() && held_at != named && !self.has_room(PairKey { kind, actor, target }) {
+            return Outcome::Rejected("more than 32 copies of one like, repost, follow or block");
+        }
 
+        let turn = self.turn;
         let old_pair = self.open_pair(PairKey { kind, actor, target: held_at.unwrap_or(target) });
         let old = old_pair.now.iter().position(|link| link.key == action.key);
         let held = old.map(|index| &old_pair.now[index]);
@@ -41,15 +51,16 @@ impl Batch<'_> {
         if is_repeat || !event.supersedes(held.map(|it| it.version)) {
             return Outcome::Known;
         }
+        old_pair.turn = Some(turn);
         // Saying the same thing again keeps the time that it was first said.
         let at = old
             .map(|index| old_pair.now.swap_remove(index))
             .filter(|old| old.target == target && old.strength.signum() == action.strength.signum())
             .map_or(event.at, |old| old.at);
 
-        let turn = self.turn;
+        let is_old_news = self.is_old_news(event, actor);
         let pair = self.open_pair(PairKey { kind, actor, target });
-        pair.turn = Some(turn);
+        (pair.turn, pair.is_old_news) = (Some(turn), is_old_news);
         pair.now.push(Link {
             actor,
             target,
@@ -60,7 +71,25 @@ impl Batch<'_> {
             ..Default::default()
         });
         self.link_targets.extend(record.map(|record| (record, target)));
+        if named.is_some() && kind.targets_post() {
+            self.resume_aging(event, target);
+        }
         Outcome::Applied
+    }
+
+    fn has_room(&mut self, key: PairKey) -> bool {
+        self.open_pair(key).now.len() < MAX_COPIES
+    }
+
+    /// A placeholder that is kept only for its labels must still have its new links pruned.
+    fn resume_aging(&mut self, event: &Event, id: i64) {
+        let post = &self.posts[id];
+        if post.state == State::Placeholder
+            && post.aging_since.is_none()
+            && !is_private(post.network)
+        {
+            self.posts.edit(id).aging_since = Some(event.at);
+        }
     }
 
     /// Voids all of `actor`'s older links of one kind. They are dropped when they are next looked at.

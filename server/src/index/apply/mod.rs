@@ -2,9 +2,15 @@
 
 mod accounts;
 mod chain;
+mod handles;
 mod labels;
 mod links;
 mod posts;
+mod repositories;
+
+pub use handles::FIRST_LOOK_UP;
+
+use feedloom_entity::Network;
 
 use super::batch::Batch;
 use crate::event::{Action, Event, Reason};
@@ -44,6 +50,9 @@ impl Batch<'_> {
         {
             return Outcome::Rejected(reason);
         }
+        if event.network == Network::Bluesky && !self.admit_record(event) {
+            return Outcome::Known;
+        }
         match &event.action {
             Action::Post(draft) => self.write_post(event, draft),
             Action::Delete { post } => self.delete_post(event, self.post_ids[post]),
@@ -56,6 +65,11 @@ impl Batch<'_> {
             Action::Status { account, active } => {
                 self.set_status(event, self.account_ids[account], *active)
             }
+            Action::Erase { account } => self.erase(event, self.account_ids[account]),
+            Action::Void { account } => self.void_before(event.version, self.account_ids[account]),
+            Action::Backfill { account } => self.mark_backfilled(self.account_ids[account]),
+            Action::IdentityChange { account } => self.doubt_handle(self.account_ids[account]),
+            Action::LookUp(look_up) => self.record_look_up(event, look_up),
             Action::Label(label) => self.log_label(event, label),
             Action::Reset { actor, kind } => {
                 self.reset_links(event, self.account_ids[actor], *kind)

@@ -7,12 +7,13 @@ use feedloom_entity::post::{State, Topics};
 use feedloom_entity::{Packed, post, post_content};
 use foldhash::HashSet;
 
-use super::labels::set_self_labels;
+use super::labels::{cid_digest, match_versions, set_self_labels};
 use super::{Outcome, chain};
 use crate::event::{ChainPosition, Draft, Event};
 use crate::index::batch::{Batch, TopicNames, next_id};
 use crate::index::rows::Clearing;
 use crate::lists::Topic;
+use crate::visibility::is_private;
 
 /// Each is three entries, and a vote can move two of them. A Hive post has room for ten thousand.
 const MAX_LISTED_TAGS: usize = 64;
@@ -26,6 +27,8 @@ impl Batch<'_> {
             return Outcome::Known;
         }
         let is_edit = post.is_live();
+        // Settlement may or may not have withdrawn it yet, and that must make no difference.
+        let is_sent_again = post.version < self.accounts[author].void_before;
         if is_edit && post.author != Some(author) {
             return Outcome::Rejected("only its author can edit a post");
         }
@@ -45,7 +48,9 @@ impl Batch<'_> {
             (draft, None)
         };
 
-        if !is_edit {
+        if self.posts[id].is_withdrawn() {
+            self.posts.edit(id).state = State::Live;
+        } else if !is_edit {
             self.create_post(event, id, author, draft);
         }
         self.mark_for_review(id);
@@ -62,6 +67,8 @@ impl Batch<'_> {
             (quoted, &category, &draft.languages) != (post.quoted, &post.category, &post.languages);
         (post.version, post.quoted, post.category) = (Some(event.version), quoted, category);
         post.languages = Packed(draft.languages.clone());
+        post.cid = draft.cid.as_deref().map(cid_digest);
+        match_versions(&mut post.labels, post.cid);
         set_self_labels(&mut post.labels, &draft.author, &draft.self_labels);
         let names = self.topics_of(event, &self.posts[id], draft);
         self.topic_names.insert(id, names);
@@ -73,14 +80,19 @@ impl Batch<'_> {
             text: draft.text.clone(),
             tags: Packed(draft.tags.clone()),
             media: Packed(draft.media.clone()),
+            facets: Packed(draft.facets.clone()),
+            link_card: Packed(draft.link_card.clone()),
             extra: draft.extra.clone(),
             edited_at: content.edited_at,
             last_patch: content.last_patch,
         };
         differs |= written != *content;
         let edited_at = if differs { Some(event.at) } else { content.edited_at };
-        *content =
-            post_content::Model { edited_at: edited_at.filter(|_| is_edit), last_patch, ..written };
+        *content = post_content::Model {
+            edited_at: edited_at.filter(|_| is_edit && !is_sent_again),
+            last_patch,
+            ..written
+        };
         if is_edit && !differs { Outcome::Known } else { Outcome::Applied }
     }
 
@@ -94,11 +106,15 @@ impl Batch<'_> {
             self.clear_links(event.version, id);
         }
         self.replied_to.extend(parent);
+        if self.is_old_news(event, author) {
+            self.old_news.insert(id);
+        }
         self.review.insert(id, self.turn);
         let post = self.posts.edit(id);
         post.state = State::Live;
         post.serial = next_id(&mut self.head.last_serial);
         (post.created_at, post.created_version) = (event.at, Some(event.version));
+        post.aging_since = (!is_private(post.network)).then_some(event.at);
         post.author = Some(author);
         post.parent = parent;
         post.closes_cycle = closes_cycle || parent == Some(id);
@@ -134,18 +150,26 @@ impl Batch<'_> {
         }
         self.clear_links(event.version, id);
         self.review.insert(id, self.turn);
-        self.topic_names.remove(&id);
         if event.network.is_chain() {
             self.leave_community(event, id);
         }
+        let was_deleted = self.posts[id].state == State::Deleted;
         // The tombstone keeps its place in the thread, so that replies below it still count above it.
-        let post = self.posts.edit(id);
-        let was_deleted = post.state == State::Deleted;
-        post.state = State::Deleted;
+        let post = self.empty_post(id, State::Deleted);
         post.version = Some(event.version);
-        (post.quoted, post.paid_out) = (None, false);
-        *post.topics = Topics::default();
+        post.aging_since = post.aging_since.map(|since| since.max(event.at));
         if was_deleted { Outcome::Known } else { Outcome::Applied }
+    }
+
+    /// Takes away what a post says, and so its place in lists.
+    pub fn empty_post(&mut self, id: i64, state: State) -> &mut post::Model {
+        self.mark_for_review(id);
+        self.topic_names.remove(&id);
+        let post = self.posts.edit(id);
+        (post.state, post.quoted, post.paid_out) = (state, None, false);
+        *post.topics = Topics::default();
+        set_self_labels(&mut post.labels, "", &[]);
+        post
     }
 
     pub(super) fn keep_post(&mut self, event: &Event, id: i64) -> Outcome {

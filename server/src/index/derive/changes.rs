@@ -39,7 +39,7 @@ impl Batch<'_> {
     /// Whether subscribers would want to hear what happened to this post.
     pub(super) fn is_news(&self, id: i64) -> bool {
         let [before, now] = [self.posts.before(id), &self.posts[id]];
-        (before.shown || now.shown)
+        (before.shown || (now.shown && !self.old_news.contains(&id)))
             && (self.contents.is_changed(id)
                 || before.topics != now.topics
                 || (before.shown, before.serial, &before.shown_labels)
@@ -76,6 +76,11 @@ impl Batch<'_> {
                 continue;
             }
             let id = key.target;
+            let came_late =
+                pair.is_old_news || (pair.turn.is_none() && self.old_news.contains(&id));
+            if came_late && listed[0].is_none() {
+                continue;
+            }
             let came_or_went = counted[0].is_some() != counted[1].is_some() || self.is_replaced(id);
             for (side, post) in sides(id) {
                 let Some(entry) = counted[side].and_then(|repost| repost_entry(post, repost))
@@ -110,6 +115,7 @@ impl Batch<'_> {
                 seq,
                 post: subject.post,
                 serial: subject.serial,
+                network: self.posts[subject.post].network,
                 before,
                 after,
                 restored: note.restored,

@@ -31,8 +31,9 @@ impl Batch<'_> {
     pub async fn derive(&mut self) -> Result<Derived> {
         // What no event caused is announced after everything that one did.
         self.turn += 1;
-        self.intern_topics().await?;
         let is_settling = self.settle_accounts().await?;
+        self.withdraw_void_posts().await?;
+        self.intern_topics().await?;
         self.place_in_threads().await?;
         self.review_posts().await?;
         self.review_links().await?;

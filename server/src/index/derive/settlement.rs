@@ -3,6 +3,7 @@
 //! Readers hide the account at once, by the visibility rule. This brings its rows under review, so
 //! that counts follow and subscribers hear.
 
+use feedloom_entity::post::State;
 use feedloom_entity::{account, settlement};
 
 use crate::event::LinkKind;
@@ -20,7 +21,7 @@ enum Stage {
 }
 
 /// A settlement stores its index here, so new stages go at the end.
-const STAGES: [Stage; 8] = [
+const STAGES: [Stage; 9] = [
     Stage::Posts,
     Stage::LinksFrom(LinkKind::Vote),
     Stage::LinksFrom(LinkKind::Stake),
@@ -29,6 +30,7 @@ const STAGES: [Stage; 8] = [
     Stage::LinksTo(LinkKind::Follow),
     Stage::LinksFrom(LinkKind::Subscription),
     Stage::LinksTo(LinkKind::Subscription),
+    Stage::LinksFrom(LinkKind::Block),
 ];
 
 impl Stage {
@@ -52,11 +54,11 @@ fn at_start_of(stage: i64, account: i64) -> settlement::Model {
 }
 
 /// What an account's rows depend on.
-fn standing(account: &account::Model) -> (bool, Vec<(&str, Option<i64>)>) {
-    let labels = active_labels(&account.labels)
+fn standing(account: &account::Model) -> impl PartialEq {
+    let labels: Vec<_> = active_labels(&account.labels)
         .map(|label| (label.value.as_str(), label.community))
         .collect();
-    (Audience::default().actor_absence(account).is_none(), labels)
+    (Audience::default().actor_absence(account).is_none(), labels, account.void_before)
 }
 
 impl Batch<'_> {
@@ -116,5 +118,19 @@ impl Batch<'_> {
         tables::SETTLEMENTS.delete(self.session, &finished).await?;
         tables::SETTLEMENTS.put(self.session, &pending).await?;
         Ok(!pending.is_empty() || finished.len() >= 1000)
+    }
+
+    /// Erases the posts under review that their authors' repositories no longer hold.
+    pub(super) async fn withdraw_void_posts(&mut self) -> Result<()> {
+        let authored = self.review.keys().filter_map(|id| Some((*id, self.posts[*id].author?)));
+        let authored: Vec<_> = authored.collect();
+        self.accounts.load(self.session, authored.iter().map(|(_, author)| *author)).await?;
+        for (id, author) in authored {
+            let post = &self.posts[id];
+            if post.is_live() && post.version < self.accounts[author].void_before {
+                self.empty_post(id, State::Deleted);
+            }
+        }
+        Ok(())
     }
 }

@@ -4,10 +4,11 @@ use feedloom_entity::link::Link;
 use feedloom_entity::{account, post};
 
 use crate::event::LinkKind;
-use crate::index::batch::{Batch, UNKNOWN_TARGET};
+use crate::index::batch::Batch;
 use crate::ranking::{link_points, share_points};
+use crate::reference;
 use crate::store::Result;
-use crate::visibility::{Audience, post_labels};
+use crate::visibility::{Audience, is_removed, post_labels};
 
 /// What a post should contribute. Each field is a column of [`post::Model`].
 #[derive(Debug, Default, PartialEq)]
@@ -79,6 +80,9 @@ impl Batch<'_> {
             .await?;
         for &id in self.review.keys() {
             let post = &self.posts[id];
+            if let Some(owner) = post.author.filter(|_| reference::is_profile(&post.reference)) {
+                self.accounts.edit(owner).profile_removed = is_removed(&post.labels);
+            }
             let standing =
                 post_standing(post, post.author.map(|author| &self.accounts[author]), |id| {
                     &self.posts[id]
@@ -110,14 +114,17 @@ impl Batch<'_> {
         self.load_links_to(LinkKind::Repost, &news).await?;
 
         let (mut accounts, mut posts) = (Vec::new(), Vec::new());
-        for key in self.pairs.keys().filter(|key| key.target != UNKNOWN_TARGET) {
-            accounts.push(key.actor);
+        for (key, pair) in self.pairs.iter().filter(|(key, _)| key.has_target()) {
+            accounts.extend((!pair.now.is_empty()).then_some(key.actor));
             if key.kind.targets_post() { &mut posts } else { &mut accounts }.push(key.target);
         }
         self.accounts.load(self.session, accounts).await?;
         self.posts.load(self.session, posts).await?;
 
-        for (key, pair) in self.pairs.iter_mut().filter(|(key, _)| key.target != UNKNOWN_TARGET) {
+        for (key, pair) in &mut self.pairs {
+            if !key.has_target() || pair.now.is_empty() {
+                continue;
+            }
             let post = key.kind.targets_post().then(|| &self.posts[key.target]);
             pair.drop_void(*key, &self.clearings, &self.accounts[key.actor]);
             let speaker = speaker(key.kind, &pair.now, post);

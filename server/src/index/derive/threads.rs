@@ -86,6 +86,8 @@ impl<'a> Place<'a> {
                 parent_author: parent.author.or(post.parent_author),
                 ..Self::on(parent)
             },
+            // A pruned post has left its thread, but its replies keep their places.
+            None if post.state == post::State::Placeholder => Self::on(post),
             None if post.closes_cycle => {
                 Self { depth: 1, category: None, community: None, parent_author: None }
             }

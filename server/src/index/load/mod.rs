@@ -1,25 +1,32 @@
 //! Bringing into a batch the rows that it needs, a few queries for any number of events.
 
 mod communities;
+mod repositories;
 
 use feedloom_entity::label::SubjectKind;
-use feedloom_entity::{account, post};
+use feedloom_entity::link::Link;
+use feedloom_entity::{Network, account, post};
 use foldhash::HashSet;
 use sea_orm::Value;
 
-use super::batch::{Batch, PairKey, UNKNOWN_TARGET, next_id};
+use super::apply::FIRST_LOOK_UP;
+use super::batch::{Batch, PairKey, next_id};
 use crate::event::{Action, Event, LinkKind};
 use crate::reference;
 use crate::store::{Result, any_of, tables};
+use crate::time::Micros;
+use crate::visibility::is_private;
 
 impl Batch<'_> {
     /// Loads everything that applying `events` will look at.
     pub async fn load_for(&mut self, events: &[&Event]) -> Result<()> {
         let (mut accounts, mut posts) = (Vec::new(), Vec::new());
         for event in events {
+            // Its post may be about to be backfilled too, so a backfill's placeholder starts young.
+            let named_at = if event.is_backfill { self.now } else { event.at };
             event.for_each_reference(|kind, reference| match kind {
                 SubjectKind::Account => accounts.push(reference),
-                SubjectKind::Post => posts.push(reference),
+                SubjectKind::Post => posts.push((reference, named_at)),
             });
         }
         self.intern_accounts(accounts).await?;
@@ -70,6 +77,7 @@ impl Batch<'_> {
         self.tallies.load(self.session, paid).await?;
         self.load_ancestors(parents).await?;
         self.load_communities(events).await?;
+        self.load_repositories(events).await?;
         pairs.extend(self.find_keyed_links(keyed).await?);
         self.load_pairs(pairs).await?;
         resets.sort_unstable();
@@ -93,10 +101,12 @@ impl Batch<'_> {
             if !self.account_ids.contains_key(reference) {
                 let id = next_id(&mut self.head.last_account);
                 self.account_ids.insert(reference.to_owned(), id);
+                let network = reference::network(reference);
                 self.accounts.create(account::Model {
                     id,
                     reference: reference.to_owned(),
-                    network: reference::network(reference),
+                    network,
+                    look_up_at: (network == Network::Bluesky).then_some(FIRST_LOOK_UP),
                     unborn: self.rules.needs_creating(reference),
                     name_key: reference::handle(reference).map(reference::name_key),
                     ..Default::default()
@@ -106,13 +116,14 @@ impl Batch<'_> {
         Ok(())
     }
 
-    async fn intern_posts(&mut self, references: Vec<&str>) -> Result<()> {
-        let wanted = distinct(references);
+    /// Likewise, given each reference with when it was named.
+    async fn intern_posts(&mut self, named: Vec<(&str, Micros)>) -> Result<()> {
+        let wanted = distinct(named.iter().map(|(reference, _)| *reference));
         let found =
             tables::POSTS.find_each(self.session, "reference = $1", sorted(&wanted)).await?;
         self.post_ids.extend(found.iter().map(|post| (post.reference.clone(), post.id)));
         self.posts.hold(found);
-        for reference in wanted {
+        for (reference, at) in named {
             if !self.post_ids.contains_key(reference) {
                 let id = next_id(&mut self.head.last_post);
                 self.post_ids.insert(reference.to_owned(), id);
@@ -121,6 +132,7 @@ impl Batch<'_> {
                     id,
                     reference: reference.to_owned(),
                     network,
+                    aging_since: (!is_private(network)).then_some(at),
                     ..Default::default()
                 });
             }
@@ -145,11 +157,11 @@ impl Batch<'_> {
                 .find_each(self.session, "actor = $1 AND key = $2 AND key <> ''", keys)
                 .await?
             {
-                let pair = PairKey { kind, actor: link.actor, target: link.target };
+                let pair = PairKey::of(kind, &link);
                 self.link_targets.insert((kind, link.actor, link.key.clone()), link.target);
-                // An actor's unrelated tombstones all share this target, so only the one is held.
-                if link.target == UNKNOWN_TARGET {
-                    self.pairs.entry(pair).or_default().hold(link);
+                // Unrelated tombstones can share a target, so only the one is held.
+                if !pair.has_target() {
+                    self.hold_link(kind, link);
                 } else {
                     pairs.push(pair);
                 }
@@ -159,7 +171,7 @@ impl Batch<'_> {
     }
 
     pub async fn load_pairs(&mut self, mut pairs: Vec<PairKey>) -> Result<()> {
-        pairs.retain(|pair| pair.target != UNKNOWN_TARGET && !self.pairs.contains_key(pair));
+        pairs.retain(|pair| pair.has_target() && !self.pairs.contains_key(pair));
         pairs.sort_unstable();
         pairs.dedup();
         self.pairs.reserve(pairs.len());
@@ -176,10 +188,7 @@ impl Batch<'_> {
                 .find_each(self.session, "actor = $1 AND target = $2", keys)
                 .await?
             {
-                self.pairs
-                    .entry(PairKey { kind, actor: link.actor, target: link.target })
-                    .or_default()
-                    .hold(link);
+                self.hold_link(kind, link);
             }
         }
         Ok(())
@@ -193,12 +202,13 @@ impl Batch<'_> {
     async fn load_links(&mut self, kind: LinkKind, end: &'static str, ids: &[i64]) -> Result<()> {
         let ids = ids.iter().map(|id| (*id).into()).collect();
         for link in tables::links(kind).find_each(self.session, end, ids).await? {
-            self.pairs
-                .entry(PairKey { kind, actor: link.actor, target: link.target })
-                .or_default()
-                .hold(link);
+            self.hold_link(kind, link);
         }
         Ok(())
+    }
+
+    pub fn hold_link(&mut self, kind: LinkKind, link: Link) {
+        self.pairs.entry(PairKey::of(kind, &link)).or_default().hold(link);
     }
 
     /// Loads these posts and everything above them in their threads.
@@ -225,11 +235,9 @@ impl Batch<'_> {
         const SAME_KEY: &str =
             "labeler = $1 AND seq = $2 AND subject = $3 AND subject_kind = $4 AND value = $5";
         let found = tables::LABELS.find_each(self.session, SAME_KEY, keys).await?;
-        self.logged_labels.extend(
-            found
-                .into_iter()
-                .map(|row| (row.labeler, row.seq, row.subject_kind, row.subject, row.value)),
-        );
+        self.logged_labels.extend(found.into_iter().map(|row| {
+            (row.labeler, row.seq, row.subject_kind, row.subject, row.value, row.signed_at)
+        }));
         Ok(())
     }
 }

@@ -59,7 +59,7 @@ impl EventInput {
             Self::Label(input) => (input.at, Action::Label(Box::new(label(*input)?))),
         };
         let at = at.map_or(received, |claimed| claimed.0.min(received));
-        Ok(Event { network: Network::App, at, version: at, action })
+        Ok(Event::new(Network::App, at, at, action))
     }
 }
 
@@ -102,6 +102,7 @@ fn draft(post: PostInput) -> Result<Draft, Reason> {
     let media = |media: MediaInput| Media {
         kind: media.kind.unwrap_or(MediaKind::Image).into(),
         url: without_nul(media.url),
+        thumbnail_url: None,
         alt: clean(media.alt),
     };
     Ok(Draft {

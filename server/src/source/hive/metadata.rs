@@ -29,7 +29,12 @@ pub fn of_post(text: &str) -> Draft {
     let strings = |key| {
         metadata.get(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
     };
-    let image = |url: &str| Media { kind: MediaKind::Image, url: url.to_owned(), alt: None };
+    let image = |url: &str| Media {
+        kind: MediaKind::Image,
+        url: url.to_owned(),
+        thumbnail_url: None,
+        alt: None,
+    };
     Draft {
         tags: strings("tags").map(str::to_owned).collect(),
         media: strings("image").filter(|url| is_web_url(url)).map(image).collect(),

@@ -148,11 +148,8 @@ impl Transaction {
         }
         let network = self.network;
         for (position, at, operation) in &self.operations {
-            let event = |position: ChainPosition, action| Event {
-                network,
-                at: *at,
-                version: position.version(),
-                action,
+            let event = |position: ChainPosition, action| {
+                Event::new(network, *at, position.version(), action)
             };
             if let Operation::EffectiveVote(vote) = operation
                 && let (false, Ok(rshares)) =

@@ -2,7 +2,7 @@
 
 use crate::event::{EffectiveVote, Event, LinkKind};
 use crate::index::apply::Outcome;
-use crate::index::batch::{Batch, PairKey, UNKNOWN_TARGET};
+use crate::index::batch::{Batch, PairKey};
 
 /// A vote moves reputation by a sixty-fourth of its rshares, rounded down.
 const RSHARES_SHIFT: u32 = 6;
@@ -10,7 +10,7 @@ const RSHARES_SHIFT: u32 = 6;
 impl Batch<'_> {
     pub fn apply_effective_vote(&mut self, event: &Event, vote: &EffectiveVote) -> Outcome {
         let (voter, author) = (self.account_ids[&vote.stake.actor], self.account_ids[&vote.author]);
-        let post = self.target_of(&vote.stake).unwrap_or(UNKNOWN_TARGET);
+        let post = self.target_of(&vote.stake).expect("a vote names its post");
         let pair = self.open_pair(PairKey { kind: LinkKind::Stake, actor: voter, target: post });
         let replaced = pair.now.first().map(|stake| stake.strength);
         let outcome = self.set_link(event, &vote.stake);
@@ -24,7 +24,9 @@ impl Batch<'_> {
             let tally = self.tallies.edit(post);
             (tally.pending_payout, tally.payout_version) = (amount, Some(event.version));
         }
-        if event.supersedes(self.account_tallies[author].reputation_version) {
+        self.head.last_stake_at = self.head.last_stake_at.max(event.at);
+        let counted_through = self.account_tallies[author].reputation_version;
+        if event.supersedes(counted_through.max(self.head.pruned_stake_version)) {
             let mut revise = |rule: fn(Option<i64>, Option<i64>, i64) -> Option<i64>, rshares| {
                 let [voter, current] =
                     [voter, author].map(|account| self.account_tallies[account].reputation);

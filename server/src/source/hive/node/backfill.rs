@@ -58,8 +58,10 @@ impl<'a> Backfill<'a> {
         ensure!(is_account_name(name), "{name:?} is not an account's name");
         let account = reference::of(self.nodes.network, name);
         let described: Value = self.call("bridge.get_profile", json!({ "account": name })).await?;
-        let mut actions =
-            vec![Action::profile(account.clone(), metadata::profile_in(&described["metadata"]))];
+        let mut actions = vec![
+            Action::Backfill { account: account.clone() },
+            Action::profile(account.clone(), metadata::profile_in(&described["metadata"])),
+        ];
         actions.extend(described["reputation"].as_f64().map(|shown| Action::Reputation {
             account: account.clone(),
             raw: reputation::raw(shown),
@@ -99,8 +101,7 @@ impl<'a> Backfill<'a> {
         }
 
         // The resets come last and are a step older, so that links we had keep their times.
-        let event =
-            |version, action| Event { network: self.nodes.network, at: self.at, version, action };
+        let event = |version, action| Event::new(self.nodes.network, self.at, version, action);
         fetched.events.extend(actions.into_iter().map(|action| event(self.version, action)));
         fetched.events.extend(resets.into_iter().map(|reset| event(self.version - 1, reset)));
         Ok(fetched)

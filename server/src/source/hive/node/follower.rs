@@ -4,15 +4,16 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use feedloom_entity::source;
-use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use indicatif::{HumanCount, HumanDuration};
-use tokio::sync::mpsc;
 
 use super::Nodes;
 use super::blocks::{Fetcher, RANGE_BLOCKS, broken_link};
-use crate::index::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer};
+use crate::index::{EVENTS_PER_SUBMISSION, Writer};
 use crate::source::Decoded;
+use crate::source::hive::Block;
+use crate::source::status::Status;
+use crate::source::submitter::Submitter;
 
 /// Seven days, the span in which posts rank.
 const DEFAULT_BLOCKS_BACK: u32 = 7 * 24 * 60 * 20;
@@ -28,32 +29,25 @@ pub struct Follower {
     pub nodes: Nodes,
     /// Where a new store starts.
     pub from_block: Option<u32>,
-    /// Where this store has got to.
-    pub stored: Option<source::Model>,
-}
-
-/// Blocks that the writer has been given.
-struct Submitted {
-    through: u32,
-    rejected: Receipt,
-    receipt: BoxFuture<'static, Result<Receipt, PublishError>>,
 }
 
 impl Follower {
     /// Runs until the writer stops, or no node is of the right chain.
     pub async fn run(&self, writer: Writer) -> anyhow::Result<()> {
-        let (submitted, receipts) = mpsc::unbounded_channel();
-        tokio::try_join!(self.submit_blocks(writer, submitted), self.track_commits(receipts))
-            .map(drop)
+        let mut pace = Pace::default();
+        let status = &self.nodes.status;
+        Submitter::run(
+            writer,
+            status,
+            |status| pace.report(status),
+            async |it| self.submit_blocks(it).await,
+        )
+        .await
     }
 
-    async fn submit_blocks(
-        &self,
-        writer: Writer,
-        submitted: mpsc::UnboundedSender<Submitted>,
-    ) -> anyhow::Result<()> {
+    async fn submit_blocks(&self, submitter: &Submitter) -> anyhow::Result<()> {
         let (nodes, name) = (&self.nodes, self.nodes.network.name());
-        let mut at = self.stored.clone();
+        let mut at = nodes.status.lock().stored.clone();
         if at.is_some() && self.from_block.is_some() {
             tracing::info!(
                 "{name}: resuming from the stored position; the starting block applies only to a new store"
@@ -103,68 +97,56 @@ impl Follower {
                     break;
                 }
                 links.succeeded();
-                let (mut blocks, mut held) = (blocks.into_iter().peekable(), Decoded::default());
-                while let Some(block) = blocks.next() {
-                    held.events.extend(block.decoded.events);
-                    held.rejected.extend(block.decoded.rejected);
-                    if held.events.len() >= EVENTS_PER_SUBMISSION || blocks.peek().is_none() {
-                        (at.position, at.block_id) = (block.number.into(), Some(block.id));
-                        at.expects_rewards = fetcher.expects_rewards();
-                        let mut rejected = Receipt::default();
-                        held.rejected.drain(..).for_each(|reason| rejected.reject(reason));
-                        let receipt = writer
-                            .ingest(
-                                std::mem::take(&mut held.events),
-                                Some(Checkpoint::Position(at.clone())),
-                            )
-                            .await;
-                        submitted
-                            .send(Submitted {
-                                through: block.number,
-                                rejected,
-                                receipt: Box::pin(receipt),
-                            })
-                            .ok();
-                    }
-                }
+                at.expects_rewards = fetcher.expects_rewards();
+                submit(blocks, at, submitter).await;
             }
         }
     }
+}
 
-    async fn track_commits(
-        &self,
-        mut receipts: mpsc::UnboundedReceiver<Submitted>,
-    ) -> anyhow::Result<()> {
-        let (mut total, mut measured_from) = (Receipt::default(), None::<(Instant, u32)>);
-        let mut was_behind = false;
-        while let Some(Submitted { through, rejected, receipt }) = receipts.recv().await {
-            total.add(&rejected);
-            total.add(&receipt.await?);
-            let mut status = self.nodes.status.lock();
-            status.position = Some(through);
-            status.rejected.clone_from(&total.rejected);
-
-            let (since, from) = *measured_from.get_or_insert((Instant::now(), through));
-            let is_report_due = since.elapsed() >= REPORT_INTERVAL;
-            if through > from && (is_report_due || !was_behind) {
-                status.blocks_per_second =
-                    Some(f64::from(through - from) / since.elapsed().as_secs_f64());
-            }
-            let (name, block, behind) =
-                (status.name, HumanCount(through.into()), status.blocks_behind().unwrap_or(0));
-            if is_report_due && behind > RANGE_BLOCKS {
-                let left =
-                    HumanDuration(Duration::from_secs(status.seconds_left().unwrap_or(0).into()));
-                tracing::info!(
-                    "{name}: at block {block}, {} behind, about {left} left",
-                    HumanCount(behind.into())
-                );
-                was_behind = true;
-            } else if behind == 0 && std::mem::take(&mut was_behind) {
-                tracing::info!("{name}: caught up at block {block}");
-            }
-            measured_from.take_if(|_| is_report_due);
+/// Cuts a range into submissions of whole blocks.
+async fn submit(blocks: Vec<Block>, at: &mut source::Model, submitter: &Submitter) {
+    let (mut blocks, mut held) = (blocks.into_iter().peekable(), Decoded::default());
+    while let Some(block) = blocks.next() {
+        at.time = block.decoded.events.last().map(|event| event.at).or(at.time);
+        held.events.extend(block.decoded.events);
+        held.rejected.extend(block.decoded.rejected);
+        if held.events.len() >= EVENTS_PER_SUBMISSION || blocks.peek().is_none() {
+            (at.position, at.block_id) = (block.number.into(), Some(block.id));
+            submitter.submit(&mut held, at).await;
         }
-        Ok(())
+    }
+}
+
+/// Measures and logs how catching up goes.
+#[derive(Default)]
+struct Pace {
+    measured_from: Option<(Instant, u32)>,
+    was_behind: bool,
+}
+
+impl Pace {
+    fn report(&mut self, status: &mut Status) {
+        let through = status.block().unwrap_or(0);
+        let (since, from) = *self.measured_from.get_or_insert((Instant::now(), through));
+        let is_report_due = since.elapsed() >= REPORT_INTERVAL;
+        if through > from && (is_report_due || !self.was_behind) {
+            status.blocks_per_second =
+                Some(f64::from(through - from) / since.elapsed().as_secs_f64());
+        }
+        let (name, block, behind) =
+            (&status.name, HumanCount(through.into()), status.blocks_behind().unwrap_or(0));
+        if is_report_due && behind > RANGE_BLOCKS {
+            let left =
+                HumanDuration(Duration::from_secs(status.seconds_left().unwrap_or(0).into()));
+            tracing::info!(
+                "{name}: at block {block}, {} behind, about {left} left",
+                HumanCount(behind.into())
+            );
+            self.was_behind = true;
+        } else if behind == 0 && std::mem::take(&mut self.was_behind) {
+            tracing::info!("{name}: caught up at block {block}");
+        }
+        self.measured_from.take_if(|_| is_report_due);
     }
 }

@@ -5,14 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use feedloom_entity::Network;
-use reqwest::redirect::Policy;
-use reqwest::{Client, Url};
+use reqwest::Url;
 
 use super::rpc::{Fault, Head, Node};
 use crate::source::status::{SharedStatus, Status};
-
-const FIRST_DELAY: Duration = Duration::from_millis(100);
-const LONGEST_DELAY: Duration = Duration::from_secs(30);
+use crate::web::{self, RECONNECTING};
 
 pub struct Nodes {
     pub network: Network,
@@ -24,13 +21,7 @@ pub struct Nodes {
 
 impl Nodes {
     pub fn new(network: Network, urls: &[String], timeout: Duration) -> anyhow::Result<Self> {
-        let agent = concat!("feedloom/", env!("CARGO_PKG_VERSION"));
-        // A redirect would turn the POST into a GET, and lead to a host that nobody named.
-        let client = Client::builder()
-            .timeout(timeout)
-            .redirect(Policy::none())
-            .user_agent(agent)
-            .build()?;
+        let client = web::client().timeout(timeout).build()?;
         let node = |url: &String| {
             let url = url
                 .trim()
@@ -44,8 +35,7 @@ impl Nodes {
         };
         let nodes: Vec<_> = urls.iter().map(node).collect::<anyhow::Result<_>>()?;
         ensure!(!nodes.is_empty(), "no {network:?} node is named");
-        let status =
-            SharedStatus::new(Status { name: network.name(), ..Default::default() }.into());
+        let status = Status::shared(network.name().into());
         Ok(Self { network, status, nodes, turn: AtomicUsize::new(0) })
     }
 
@@ -121,25 +111,18 @@ impl<'a> Attempts<'a> {
 
     /// Reports the fault of the node last taken, moves on from it, and waits.
     pub async fn failed(&mut self, fault: &Fault) {
-        let Nodes { nodes, turn, status, network } = self.pool;
-        let message = nodes[self.turn % nodes.len()].describe(fault);
-        {
-            let mut status = status.lock();
-            if status.connected || status.last_error.as_ref() != Some(&message) {
-                tracing::warn!("{}: {message}", network.name());
-            }
-            (status.connected, status.last_error) = (false, Some(message));
-        }
+        let Nodes { nodes, turn, status, .. } = self.pool;
+        status.lock().fail(nodes[self.turn % nodes.len()].describe(fault));
         // Tasks that fail together on one node move on by one node, not by one each.
         turn.compare_exchange(self.turn, self.turn + 1, Ordering::Relaxed, Ordering::Relaxed).ok();
 
         // The wait doubles each time that all the nodes have failed.
-        let rounds = (self.failures / nodes.len()).min(16) as u32;
+        let wait = RECONNECTING.after(self.failures / nodes.len());
         let asked = match fault {
             Fault::Status { retry_after: Some(asked), .. } => *asked / nodes.len() as u32,
             _ => Duration::ZERO,
         };
         self.failures += 1;
-        tokio::time::sleep((FIRST_DELAY * 2_u32.pow(rounds)).max(asked).min(LONGEST_DELAY)).await;
+        tokio::time::sleep(wait.max(asked).min(RECONNECTING.longest)).await;
     }
 }

@@ -12,11 +12,12 @@ use serde_json::{Value, json};
 
 use crate::source::hive::parse_time;
 use crate::source::json::mend;
+use crate::text::printable;
 use crate::time::Micros;
+use crate::web;
 
 /// Several times what a range of the fullest blocks takes. A smaller range is tried next.
 const MAX_REPLY_BYTES: usize = 128 << 20;
-const MAX_MESSAGE_CHARS: usize = 200;
 
 /// Its text is shown to anyone, so none of it quotes the URL.
 #[derive(Debug, thiserror::Error)]
@@ -37,7 +38,7 @@ pub enum Fault {
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
-        Self::Transport(anyhow::Error::from(error.without_url()).root_cause().to_string())
+        Self::Transport(web::root_cause(error))
     }
 }
 
@@ -55,10 +56,6 @@ impl Fault {
     pub fn bad_reply(cause: impl ToString) -> Self {
         Self::BadReply(printable(&cause.to_string()))
     }
-}
-
-fn printable(message: &str) -> String {
-    message.chars().filter(|c| !c.is_control()).take(MAX_MESSAGE_CHARS).collect()
 }
 
 pub struct Node {
@@ -167,7 +164,7 @@ impl Node {
     }
 
     async fn post(&self, body: &Value) -> Result<String, Fault> {
-        let mut response = self.client.post(self.url.clone()).json(body).send().await?;
+        let response = self.client.post(self.url.clone()).json(body).send().await?;
         if !response.status().is_success() {
             let retry_after = response
                 .headers()
@@ -178,13 +175,8 @@ impl Node {
                 retry_after: retry_after.map(Duration::from_secs),
             });
         }
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_REPLY_BYTES {
-                return Err(Fault::bad_reply("it is too large"));
-            }
-        }
+        let bytes = web::read_at_most(response, MAX_REPLY_BYTES).await?;
+        let bytes = bytes.ok_or_else(|| Fault::bad_reply("it is too large"))?;
         // Nodes pass on whatever bytes a user signed.
         Ok(mend(&String::from_utf8_lossy(&bytes)).into_owned())
     }

@@ -14,7 +14,7 @@ use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::rustls::{ServerConfig, crypto};
 use tokio_rustls::server::TlsStream;
 
-use crate::harness::Store;
+use super::Store;
 
 pub struct Certificate {
     authority: Vec<u8>,
@@ -59,13 +59,13 @@ impl Certificate {
         self.failed_handshakes.load(Ordering::Relaxed)
     }
 
-    pub(super) fn secure(&self, tcp: TcpListener) -> TlsListener {
+    pub fn secure(&self, tcp: TcpListener) -> TlsListener {
         let failed_handshakes = self.failed_handshakes.clone();
         TlsListener { tcp, acceptor: self.acceptor.clone(), failed_handshakes }
     }
 }
 
-pub(super) struct TlsListener {
+pub struct TlsListener {
     tcp: TcpListener,
     acceptor: TlsAcceptor,
     failed_handshakes: Arc<AtomicUsize>,
