@@ -2,18 +2,22 @@
 //!
 //! Run it with `cargo bench`; `cargo bench -- --help` lists the options.
 
+mod bluesky;
 mod client;
+mod labeler;
 mod live;
 mod node;
 mod pages;
 mod process;
+mod upstream;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use feedloom::simulate::Simulator;
+use tempfile::TempDir;
 
 use self::process::{Database, Server};
 
@@ -24,6 +28,8 @@ const SEED: u64 = 1;
 
 #[derive(Parser)]
 struct Options {
+    /// Run only these
+    parts: Vec<Part>,
     /// The size of the simulated network
     #[arg(long, default_value_t = 1_000_000)]
     events: usize,
@@ -38,45 +44,132 @@ struct Options {
     bench: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Importing blocks, and following a node
+    Hive,
+    /// Importing Jetstream's events, and following it
+    Bluesky,
+    /// Replaying a labeler
+    Labels,
+    /// A long run under --retain
+    Retention,
+    /// An app's events: importing, publishing, pages and subscriptions
+    App,
+}
+
+struct Bench {
+    options: Options,
+    scratch: TempDir,
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let options = Options::parse();
-    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let duration = Duration::from_secs(options.seconds);
-    let database =
-        async |name| Database::create(options.postgres.as_deref(), scratch.path(), name).await;
-
-    println!(
-        "| Ingesting {} simulated events | Events/s | Of the aim | Peak MB |\n|---|---|---|---|",
-        options.events
-    );
-    let file = scratch.path().join("input.jsonl");
-    for format in ["jetstream", "hive"] {
-        process::simulate(format, options.events, SEED, &file)?;
-        let database = database(format).await?;
-        import(&format!("`import --format {format}`"), &database, format, &file, options.events)
-            .await?;
-        database.remove().await?;
+    let bench = Bench {
+        options: Options::parse(),
+        scratch: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?,
+    };
+    let chosen = &bench.options.parts;
+    for part in Part::value_variants().iter().filter(|it| chosen.is_empty() || chosen.contains(it))
+    {
+        match part {
+            Part::Hive => hive(&bench).await?,
+            Part::Bluesky => bluesky(&bench).await?,
+            Part::Labels => labels(&bench).await?,
+            Part::Retention => retention(&bench).await?,
+            Part::App => app(&bench).await?,
+        }
     }
-    let followed = database("followed").await?;
+    Ok(())
+}
+
+impl Bench {
+    fn duration(&self) -> Duration {
+        Duration::from_secs(self.options.seconds)
+    }
+
+    async fn database(&self, name: &str) -> Result<Database> {
+        Database::create(self.options.postgres.as_deref(), self.scratch.path(), name).await
+    }
+
+    /// Writes the network in this format, and starts the table of its rates.
+    fn simulate(&self, format: &str) -> Result<PathBuf> {
+        let (file, events) = (self.scratch.path().join("input.jsonl"), self.options.events);
+        process::simulate(format, events, SEED, &file)?;
+        println!(
+            "\n| Ingesting {events} simulated events | Events/s | Of the aim | Peak MB |\n|---|---|---|---|"
+        );
+        Ok(file)
+    }
+
+    async fn import(
+        &self,
+        database: &Database,
+        format: &str,
+        file: &Path,
+        remark: &str,
+    ) -> Result<()> {
+        let run = process::run(database, &["import", "--format", format, &file.to_string_lossy()])
+            .await?;
+        ensure!(run.output.contains(" 0 rejected"), "the import left events out: {}", run.output);
+        print_rate(
+            &format!("`import --format {format}`{remark}"),
+            self.options.events,
+            run.seconds,
+            run.peak_megabytes,
+        );
+        Ok(())
+    }
+}
+
+async fn hive(bench: &Bench) -> Result<()> {
+    let (file, imported) = (bench.simulate("hive")?, bench.database("hive").await?);
+    bench.import(&imported, "hive", &file, "").await?;
+    imported.remove().await?;
+    let followed = bench.database("followed").await?;
     let (seconds, megabytes) = node::catch_up(&followed, &file).await?;
     print_rate(
         "`serve --hive`, with a virtual operation for each vote",
-        options.events,
+        bench.options.events,
         seconds,
         megabytes,
     );
-    followed.remove().await?;
+    println!("\nThe database took {} MB.", followed.megabytes().await?);
+    followed.remove().await
+}
 
-    process::simulate("events", options.events, SEED, &file)?;
-    let served = database("served").await?;
-    let server = Server::start(&served, &[]).await?;
-    import("`import --format events`, beside a server", &served, "events", &file, options.events)
+async fn bluesky(bench: &Bench) -> Result<()> {
+    let (file, followed) = (bench.simulate("jetstream")?, bench.database("jetstream").await?);
+    bluesky::catch_up(&followed, &file).await?;
+    println!("\nThe database took {} MB.", followed.megabytes().await?);
+    followed.remove().await
+}
+
+async fn labels(bench: &Bench) -> Result<()> {
+    let (file, database) = (bench.simulate("jetstream")?, bench.database("labelled").await?);
+    bench.import(&database, "jetstream", &file, "").await?;
+    labeler::replay(&database, bench.scratch.path(), bench.options.events, bench.duration())
         .await?;
+    process::run(&database, &["check"]).await?;
+    database.remove().await
+}
+
+async fn retention(bench: &Bench) -> Result<()> {
+    let database = bench.database("retained").await?;
+    bluesky::long_run(&database, 15 * bench.duration()).await?;
+    process::run(&database, &["check"]).await?;
+    database.remove().await
+}
+
+async fn app(bench: &Bench) -> Result<()> {
+    let (options, duration) = (&bench.options, bench.duration());
+    let (file, served) = (bench.simulate("events")?, bench.database("served").await?);
+    let server = Server::start(&served, &[]).await?;
+    bench.import(&served, "events", &file, ", beside a server").await?;
     drop(server);
     served.remove().await?;
-    let database = database("events").await?;
-    import("`import --format events`", &database, "events", &file, options.events).await?;
+    let database = bench.database("events").await?;
+    bench.import(&database, "events", &file, "").await?;
 
     let check = process::run(&database, &["check"]).await?;
     let server = Server::start(&database, &[]).await?;
@@ -95,20 +188,6 @@ async fn main() -> Result<()> {
     drop(server);
     process::run(&database, &["check"]).await?;
     database.remove().await
-}
-
-async fn import(
-    name: &str,
-    database: &Database,
-    format: &str,
-    file: &Path,
-    events: usize,
-) -> Result<()> {
-    let run =
-        process::run(database, &["import", "--format", format, &file.to_string_lossy()]).await?;
-    ensure!(run.output.contains(" 0 rejected"), "the import left events out: {}", run.output);
-    print_rate(name, events, run.seconds, run.peak_megabytes);
-    Ok(())
 }
 
 fn print_rate(name: &str, events: usize, seconds: f64, megabytes: u64) {

@@ -3,16 +3,16 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use crate::client::{Client, Request};
 use crate::process::{Database, Server};
+use crate::upstream::{Upstream, wait_for_position};
 
 /// Replies are joined from text made beforehand, as the node shares the cores with the server.
 struct Chain {
@@ -79,25 +79,11 @@ async fn answer(State(chain): State<Arc<Chain>>, Json(request): Json<Value>) -> 
 /// Follows the blocks in this file to their end. Returns the seconds and the peak megabytes that took.
 pub async fn catch_up(database: &Database, blocks: &Path) -> Result<(f64, u64)> {
     let chain = Arc::new(Chain::read(blocks)?);
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
-    let (url, first) =
-        (format!("--hive=http://{}", listener.local_addr()?), chain.first.to_string());
-    let node = tokio::spawn(
-        axum::serve(listener, Router::new().route("/", post(answer)).with_state(chain))
-            .into_future(),
-    );
-
+    let (first, last) = (chain.first.to_string(), chain.last());
+    let node = Upstream::serve(Router::new().route("/", post(answer)).with_state(chain)).await?;
     let started = Instant::now();
-    let server = Server::start(database, &[&url, "--from-block", &first]).await?;
-    let mut client = Client::connect(server.address).await?;
-    let status = Request::new("{ sources { blocksBehind lastError } }", &Value::Null);
-    loop {
-        let source = client.data(&status).await?["sources"][0].take();
-        ensure!(source["lastError"].is_null(), "the source failed: {source}");
-        if source["blocksBehind"] == 0 {
-            node.abort();
-            return Ok((started.elapsed().as_secs_f64(), server.peak_megabytes()));
-        }
-        tokio::time::sleep(Duration::from_millis(50)).await;
-    }
+    let server =
+        Server::start(database, &[&format!("--hive={}", node.url), "--from-block", &first]).await?;
+    wait_for_position(&server, last).await?;
+    Ok((started.elapsed().as_secs_f64(), server.peak_megabytes()))
 }

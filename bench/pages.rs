@@ -75,6 +75,27 @@ pub async fn workloads(server: &Server, network: &Simulator) -> Result<Vec<Workl
     Ok(workloads)
 }
 
+/// The median rate of pages of `hot`, which any network has.
+pub async fn hot_rate(server: &Server, duration: Duration) -> Result<f64> {
+    let query =
+        format!("query($after: String) {{ list: hot(first: {PAGE_SIZE}, after: $after) {PAGE} }}");
+    let mut hot = Workload { name: "hot", requests: Vec::new() };
+    walk(
+        &mut Client::connect(server.address).await?,
+        &query,
+        &Value::Null,
+        PAGES,
+        &mut hot.requests,
+    )
+    .await?;
+    let mut counts = Vec::new();
+    for _ in 0..ROUNDS {
+        counts.push(hot.load(server, duration).await?.len());
+    }
+    counts.sort_unstable();
+    Ok(counts[ROUNDS / 2] as f64 / duration.as_secs_f64())
+}
+
 /// Walks one list, and keeps the requests that gave a full page.
 async fn walk(
     client: &mut Client,

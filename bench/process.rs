@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use sea_orm::ConnectionTrait;
+use sea_orm::{ConnectionTrait, DbBackend, Statement};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
@@ -46,6 +46,22 @@ impl Database {
                 url.into()
             }
         }
+    }
+
+    /// On disk, without the write-ahead log.
+    pub async fn megabytes(&self) -> Result<u64> {
+        let bytes = match self {
+            Self::Sqlite(path) => path.metadata()?.len(),
+            Self::Postgres { .. } => {
+                let size = Statement::from_string(
+                    DbBackend::Postgres,
+                    "SELECT pg_database_size(current_database())",
+                );
+                let row = sea_orm::Database::connect(self.url()).await?.query_one_raw(size).await?;
+                row.context("no size")?.try_get_by_index::<i64>(0)?.try_into()?
+            }
+        };
+        Ok(bytes / 1_000_000)
     }
 
     pub async fn remove(self) -> Result<()> {
