@@ -4,6 +4,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
+  { ignores: ["tests/services/.tools"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error" } },
   {
@@ -18,7 +19,7 @@ export default [
       },
     },
   },
-  { files: ["tests/browser/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["tests/**/*.js"], languageOptions: { globals: globals.nodeBuiltin } },
   // Some of its functions run in the page.
   { files: ["tests/browser/graphiql.js"], languageOptions: { globals: globals.browser } },
 ];
