@@ -41,6 +41,8 @@ pub struct Model {
     pub status_version: Option<i64>,
     /// Its records of an older version no longer exist.
     pub void_before: Option<i64>,
+    /// When word of that came. A resync sends the records again at that very time.
+    pub voided_at: Option<i64>,
     /// When it was last deleted.
     pub erased_at: Option<i64>,
     /// Retention leaves its posts alone.

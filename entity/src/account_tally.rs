@@ -9,6 +9,8 @@ pub struct Model {
     pub account: i64,
     pub followers: i64,
     pub following: i64,
+    /// Top-level ones.
+    pub posts: i64,
     /// Of the community that it owns.
     pub subscribers: i64,
     /// Hive's raw reputation. Having none differs from having zero.

@@ -59,6 +59,12 @@ pub struct Verdict {
     pub expires_at: Option<i64>,
 }
 
+impl Verdict {
+    pub fn applies(&self) -> bool {
+        self.active && !self.is_for_another_version
+    }
+}
+
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
 pub enum Relation {}
 

@@ -21,6 +21,7 @@ pub mod past_entry;
 pub mod post;
 pub mod post_content;
 pub mod post_tally;
+pub mod renown;
 pub mod settlement;
 pub mod source;
 pub mod topic;

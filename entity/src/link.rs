@@ -27,6 +27,15 @@ macro_rules! link_entity {
                 pub counted: bool,
                 /// Ranking points given to the target, so that undoing takes back exactly as many.
                 pub points: i64,
+                /// What the actor's engagement weighed when it was made.
+                pub weight: i64,
+                /// The points given at that weight, for `TOP`.
+                pub merit: i64,
+                /// The account whose esteem it raised.
+                pub credited: Option<i64>,
+                /// The account whose notifications list it, and the commit since which they have.
+                pub notified: Option<i64>,
+                pub notified_since: i64,
             }
 
             #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

@@ -33,7 +33,11 @@ pub struct Model {
     pub parent_author: Option<i64>,
     /// The parent is one of this post's own descendants, so the post does not hang under it.
     pub closes_cycle: bool,
+    /// The highest post above it that is known.
+    pub root: Option<i64>,
     pub quoted: Option<i64>,
+    pub quoted_author: Option<i64>,
+    pub has_media: bool,
     pub depth: i64,
     pub category: Option<String>,
     pub community: Option<i64>,
@@ -57,6 +61,11 @@ pub struct Model {
     pub reply_points: i64,
     /// Ranking points given to the quoted post.
     pub quote_points: i64,
+    /// What its author's engagement weighed when it was made.
+    pub weight: i64,
+    /// The points given to each at that weight, for `TOP`.
+    pub reply_merit: i64,
+    pub quote_merit: i64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumIter, DeriveActiveEnum)]
@@ -71,8 +80,10 @@ pub enum State {
 /// Ids of the topics whose lists hold a post.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Topics {
-    /// Listed by time and by each rank: the network, languages, category, community and tags.
-    pub ranked: Vec<i64>,
+    /// Listed by time, hot, trending and recommended: the network and languages.
+    pub global: Vec<i64>,
+    /// Listed by time, hot, trending and top: the category, community and tags.
+    pub named: Vec<i64>,
     /// Listed by time only: mentions.
     pub timed: Vec<i64>,
 }

@@ -16,6 +16,8 @@ pub struct Model {
     pub media: Packed<Vec<Media>>,
     pub facets: Packed<Vec<Facet>>,
     pub link_card: Packed<Option<Box<LinkCard>>>,
+    /// Where an app says that it is.
+    pub url: Option<String>,
     /// JSON text.
     pub extra: Option<String>,
     pub edited_at: Option<i64>,

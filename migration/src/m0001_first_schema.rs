@@ -3,6 +3,7 @@ use sea_orm_migration::schema::{
     big_integer as int, big_integer_null as int_null, blob, boolean, small_integer,
     small_integer_null, text, text_null,
 };
+use sea_orm_migration::sea_orm::DbBackend;
 
 use crate::table::NewTable;
 
@@ -18,8 +19,23 @@ impl MigrationTrait for Migration {
         {
             table.create(manager).await?;
         }
-        Ok(())
+        manager
+            .get_connection()
+            .execute_unprepared(search(manager.get_database_backend()))
+            .await
+            .map(drop)
     }
+}
+
+/// Each database's own full-text index. It is given words, and keeps no text.
+fn search(backend: DbBackend) -> &'static str {
+    if backend == DbBackend::Sqlite {
+        return "CREATE VIRTUAL TABLE search USING fts5(post UNINDEXED, words, tokenize = ascii, \
+            content = '', contentless_delete = 1, contentless_unindexed = 1)";
+    }
+    // Every search reads the whole list of pending entries, so it is kept short.
+    "CREATE TABLE search (key BIGINT PRIMARY KEY, post BIGINT NOT NULL, words TSVECTOR NOT NULL); \
+     CREATE INDEX search_by_words ON search USING gin (words) WITH (gin_pending_list_limit = 1024)"
 }
 
 fn accounts() -> Vec<NewTable> {
@@ -30,7 +46,10 @@ fn accounts() -> Vec<NewTable> {
             .columns(&["network"], small_integer)
             .columns(&["name_key", "handle"], text_null)
             .columns(&["failed_look_ups"], int)
-            .columns(&["handle_version", "look_up_at", "void_before", "erased_at"], int_null)
+            .columns(
+                &["handle_version", "look_up_at", "void_before", "voided_at", "erased_at"],
+                int_null,
+            )
             .columns(&["profile_version", "status_version", "labels_expire_at"], int_null)
             .columns(&["fallback_version", "created_version"], int_null)
             .columns(&["inactive", "unborn", "backfilled", "profile_removed"], boolean)
@@ -40,8 +59,11 @@ fn accounts() -> Vec<NewTable> {
             .index_where(&["look_up_at"], "look_up_at IS NOT NULL")
             .index_where(&["labels_expire_at"], "labels_expire_at IS NOT NULL"),
         NewTable::new("account_tally", &["account"])
-            .columns(&["account", "followers", "following", "subscribers"], int)
+            .columns(&["account", "followers", "following", "posts", "subscribers"], int)
             .columns(&["reputation", "reputation_version"], int_null),
+        NewTable::new("renown", &["account"])
+            .columns(&["account", "esteem"], int)
+            .columns(&["active_since"], int_null),
     ]
 }
 
@@ -74,15 +96,16 @@ fn posts() -> Vec<NewTable> {
                 int_null,
             )
             .columns(&["parent_author", "community", "labels_expire_at", "shown_since"], int_null)
-            .columns(&["aging_since", "cid"], int_null)
+            .columns(&["aging_since", "cid", "root", "quoted_author"], int_null)
+            .columns(&["weight", "reply_merit", "quote_merit"], int)
             .columns(&["network", "state"], small_integer)
-            .columns(&["closes_cycle", "paid_out", "shown"], boolean)
+            .columns(&["closes_cycle", "paid_out", "shown", "has_media"], boolean)
             .columns(&["reference"], text)
             .columns(&["category"], text_null)
             .columns(&["languages", "topics", "labels", "shown_labels"], blob)
             .unique(&["reference"])
             .index_where(&["author", "id"], "author IS NOT NULL")
-            .index_where(&["parent"], "parent IS NOT NULL")
+            .index_where(&["parent", "created_at", "id"], "parent IS NOT NULL")
             .index_where(&["quoted"], "quoted IS NOT NULL")
             .index_where(&["aging_since"], "aging_since IS NOT NULL")
             .index_where(&["labels_expire_at"], "labels_expire_at IS NOT NULL"),
@@ -90,13 +113,17 @@ fn posts() -> Vec<NewTable> {
             .columns(&["post"], int)
             .columns(&["edited_at", "last_patch"], int_null)
             .columns(&["tags", "media", "facets", "link_card"], blob)
-            .columns(&["title", "extra"], text_null)
+            .columns(&["title", "url", "extra"], text_null)
             .columns(&["text"], text),
         NewTable::new("post_tally", &["post"])
-            .columns(&["post", "likes", "reposts", "replies", "descendants"], int)
-            .columns(&["points", "stakes", "rshares", "pending_payout"], int)
+            .columns(
+                &["post", "likes", "downvotes", "reposts", "quotes", "replies", "descendants"],
+                int,
+            )
+            .columns(&["points", "merit", "stakes", "rshares", "pending_payout"], int)
             .columns(&["payout_version"], int_null)
-            .columns(&["hot", "hot_since", "trending", "trending_since"], int),
+            .columns(&["hot", "hot_since", "trending", "trending_since"], int)
+            .columns(&["top", "top_since", "recommended", "recommended_since"], int),
     ]
 }
 
@@ -105,18 +132,25 @@ fn links() -> Vec<NewTable> {
         NewTable::new(name, &["actor", "target", "key"])
             .columns(&["actor", "target"], int)
             .columns(&["key"], text)
-            .columns(&["strength", "at", "version", "points"], int)
+            .columns(
+                &["strength", "at", "version", "points", "weight", "merit", "notified_since"],
+                int,
+            )
+            .columns(&["credited", "notified"], int_null)
             .columns(&["listed", "counted"], boolean)
             .index(&["target", "at", "actor"])
             .index_where(&["actor", "key"], "key <> ''")
             .index_where(&["at"], "strength = 0 AND key <> ''")
     };
     let two_way = |name| link(name).index_where(&["actor", "at", "target"], "listed");
+    let notifying = |table: NewTable| {
+        table.index_where(&["notified", "at", "actor", "target"], "notified IS NOT NULL")
+    };
     vec![
-        link("vote"),
+        notifying(two_way("vote")),
         link("stake"),
-        link("repost"),
-        link("block"),
+        notifying(link("repost")),
+        two_way("block"),
         two_way("follow"),
         two_way("mute"),
         two_way("blacklist"),
@@ -140,7 +174,7 @@ fn lists() -> Vec<NewTable> {
             .columns(&["seq", "post", "serial"], int)
             .columns(&["network"], small_integer)
             .columns(&["restored"], boolean)
-            .columns(&["before", "after"], blob),
+            .columns(&["notices", "before", "after"], blob),
     ]
 }
 

@@ -15,8 +15,11 @@ pub mod simulate;
 pub mod source;
 pub mod store;
 
+mod account_names;
 mod chain_body;
+mod excerpt;
 mod lists;
+mod permalink;
 mod ranking;
 mod reference;
 mod reputation;
@@ -24,3 +27,4 @@ mod text;
 mod time;
 mod visibility;
 mod web;
+mod words;

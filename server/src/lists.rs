@@ -3,6 +3,7 @@
 use feedloom_entity::link::Link;
 use feedloom_entity::{Network, feed_entry, post, post_tally};
 
+use crate::ranking::Ranking;
 use crate::reference;
 use crate::text::fold;
 use crate::visibility::{COMMUNITY_PINNED, has_label};
@@ -13,6 +14,7 @@ pub enum ListKind {
     TopicNew = 0,
     TopicHot = 1,
     TopicTrending = 2,
+    TopicTop = 3,
     /// An account's top-level posts and reposts.
     Blog = 4,
     /// An account's top-level posts.
@@ -25,10 +27,21 @@ pub enum ListKind {
     Children = 8,
     /// A community's pinned posts.
     Pinned = 9,
+    TopicRecommended = 10,
+    /// The direct replies to a post, by their `TOP` scores.
+    ChildrenTop = 11,
+    /// The posts that quote a post.
+    Quotes = 12,
+    /// The posts that quote an account's.
+    QuotesReceived = 13,
+    /// An account's posts and replies that have images or videos.
+    Media = 14,
+    /// One list of accounts: see [`account_names`](crate::account_names).
+    AccountNames = 15,
 }
 
 impl ListKind {
-    const BITS: u32 = 4;
+    const BITS: u32 = 5;
 
     /// The id of `owner`'s list of this kind.
     pub fn of(self, owner: i64) -> i64 {
@@ -40,8 +53,15 @@ impl ListKind {
         Some(list >> Self::BITS).filter(|owner| self.of(*owner) == list)
     }
 
-    pub fn is_ranked(self) -> bool {
-        matches!(self, Self::TopicHot | Self::TopicTrending)
+    /// `None` for a list that is ordered by time.
+    pub fn ranking(self) -> Option<Ranking> {
+        match self {
+            Self::TopicHot => Some(Ranking::Hot),
+            Self::TopicTrending => Some(Ranking::Trending),
+            Self::TopicTop | Self::ChildrenTop => Some(Ranking::Top),
+            Self::TopicRecommended => Some(Ranking::Recommended),
+            _ => None,
+        }
     }
 }
 
@@ -89,7 +109,7 @@ pub fn timed_lists(post: &post::Model) -> Vec<i64> {
     let Some(author) = post.author.filter(|_| post.is_live()) else {
         return Vec::new();
     };
-    let topics = post.topics.ranked.iter().chain(&post.topics.timed);
+    let topics = post.topics.global.iter().chain(&post.topics.named).chain(&post.topics.timed);
     let mut lists: Vec<_> = topics.map(|topic| ListKind::TopicNew.of(*topic)).collect();
     if post.parent.is_none() {
         lists.extend([ListKind::Blog.of(author), ListKind::Posts.of(author)]);
@@ -98,13 +118,12 @@ pub fn timed_lists(post: &post::Model) -> Vec<i64> {
         lists.extend(post.parent_author.map(|account| ListKind::RepliesReceived.of(account)));
         lists.extend(post.hangs_under().map(|parent| ListKind::Children.of(parent)));
     }
+    lists.extend(post.has_media.then(|| ListKind::Media.of(author)));
+    lists.extend(post.quoted.map(|quoted| ListKind::Quotes.of(quoted)));
+    lists.extend(post.quoted_author.map(|account| ListKind::QuotesReceived.of(account)));
     let pinned_in = post.community.filter(|_| has_label(&post.labels, COMMUNITY_PINNED));
     lists.extend(pinned_in.map(|community| ListKind::Pinned.of(community)));
     lists
-}
-
-pub fn is_ranked(post: &post::Model) -> bool {
-    post.is_live() && !post.paid_out && !post.topics.ranked.is_empty()
 }
 
 pub fn timed_entries(post: &post::Model) -> impl Iterator<Item = feed_entry::Model> {
@@ -115,12 +134,23 @@ pub fn ranked_entries(
     post: &post::Model,
     tally: &post_tally::Model,
 ) -> impl Iterator<Item = feed_entry::Model> {
-    let topics = if is_ranked(post) { post.topics.ranked.as_slice() } else { &[] };
-    topics.iter().flat_map(|topic| {
-        [
-            entry(post, ListKind::TopicHot.of(*topic), tally.hot, tally.hot_since),
-            entry(post, ListKind::TopicTrending.of(*topic), tally.trending, tally.trending_since),
-        ]
+    use ListKind::{ChildrenTop, TopicHot, TopicRecommended, TopicTop, TopicTrending};
+    let global = post
+        .topics
+        .global
+        .iter()
+        .flat_map(|it| [(TopicHot, *it), (TopicTrending, *it), (TopicRecommended, *it)]);
+    let named = post
+        .topics
+        .named
+        .iter()
+        .flat_map(|it| [(TopicHot, *it), (TopicTrending, *it), (TopicTop, *it)]);
+    let under_parent = post.hangs_under().map(|parent| (ChildrenTop, parent));
+    global.chain(named).chain(under_parent).filter_map(|(kind, owner)| {
+        let ranking =
+            kind.ranking().filter(|it| post.is_live() && !(post.paid_out && it.decays()))?;
+        let (rank, since) = ranking.recorded(tally);
+        Some(entry(post, kind.of(owner), rank, since))
     })
 }
 

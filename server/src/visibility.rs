@@ -25,6 +25,8 @@ pub enum Absence {
     Blocked,
     AuthorInactive,
     NotIndexed,
+    /// By a feed's filter or a mute, which the rule here does not apply.
+    Filtered,
 }
 
 /// The accounts that one account does not want to see.
@@ -84,6 +86,11 @@ impl Audience<'_> {
         }
     }
 
+    /// Whether it may see accounts of this network that counters leave out.
+    pub fn sees_more_than_counted(&self, network: Network) -> bool {
+        self.verified && network == Network::Bluesky
+    }
+
     pub fn blocks(&self, account: i64) -> bool {
         self.shunned.is_some_and(|shunned| shunned.blocked.contains(&account))
     }
@@ -105,7 +112,7 @@ pub fn is_private(network: Network) -> bool {
 }
 
 pub fn active_labels(verdicts: &[Verdict]) -> impl Iterator<Item = &Verdict> {
-    verdicts.iter().filter(|verdict| verdict.active && !verdict.is_for_another_version)
+    verdicts.iter().filter(|verdict| verdict.applies())
 }
 
 pub fn has_label(verdicts: &[Verdict], value: &str) -> bool {
@@ -122,7 +129,10 @@ pub fn post_labels<'a>(
 }
 
 pub fn is_removed(verdicts: &[Verdict]) -> bool {
+    verdicts.iter().any(removes)
+}
+
+pub fn removes(label: &Verdict) -> bool {
     // An author cannot moderate, so only a labeler's word removes.
-    active_labels(verdicts)
-        .any(|label| label.precedence.is_some() && REMOVING_LABELS.contains(&label.value.as_str()))
+    label.applies() && label.precedence.is_some() && REMOVING_LABELS.contains(&label.value.as_str())
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use feedloom_entity::source;
 
 use super::serve;
 use super::settings::{ServerSettings, Settings};
 use crate::event::Event;
 use crate::index::Writer;
 use crate::simulate::{STEP, Simulated, Simulator};
+use crate::source::status::Status;
 use crate::store::Store;
 use crate::time;
 
@@ -33,15 +35,21 @@ pub async fn run(given: &ServerSettings) -> anyhow::Result<()> {
     println!(
         "Serving a simulated network. Try the accounts alice and bob. Ctrl-C stops it and removes its data."
     );
+    let status = Status::shared("simulated".into());
     let keep_moving = async |writer: Writer, _| {
         let mut ticks = tokio::time::interval(Duration::from_micros(STEP.unsigned_abs()));
-        for simulated in network {
+        for (position, simulated) in (1..).zip(network) {
             ticks.tick().await;
+            let time = Some(time::now());
             writer.publish(vec![event(simulated)?]).await?;
+            let mut status = status.lock();
+            (status.connected, status.stored) =
+                (true, Some(source::Model { position, time, ..Default::default() }));
+            status.count_events(1);
         }
         Ok(())
     };
-    serve::serve(&settings, listener, store, Vec::new(), keep_moving).await
+    serve::serve(&settings, listener, store, vec![status.clone()], keep_moving).await
 }
 
 /// Dates the event by the simulator's clock, which never runs ahead of the real one.

@@ -35,8 +35,10 @@ enum Command {
         #[command(flatten)]
         server: ServerSettings,
     },
-    /// Serve the GraphQL API and the playground, following any network or labeler that is named
-    #[command(after_help = "Set FEEDLOOM_ADMIN_TOKEN to allow `publish`.")]
+    /// Serve the GraphQL API, the reader and the playground, following any network or labeler that is named
+    #[command(
+        after_help = "Set FEEDLOOM_ADMIN_TOKEN to allow `publish`, and FEEDLOOM_JWT_SECRET or FEEDLOOM_JWT_PUBLIC_KEY to let your users sign in."
+    )]
     Serve(serve::Args),
     /// Load Bluesky repositories, or a chain's accounts and communities, as they are now. It can run beside a server
     Backfill(backfill::Args),

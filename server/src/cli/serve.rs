@@ -12,10 +12,10 @@ use tokio_util::task::TaskTracker;
 
 use super::bluesky::BlueskyArgs;
 use super::chains::NodeArgs;
-use super::settings::{DatabaseArgs, ServerSettings, Settings};
+use super::settings::{DatabaseArgs, ServerSettings, Settings, read_text};
 use crate::feeds::Feeds;
 use crate::graphql::Api;
-use crate::http::{self, AdminToken, Server};
+use crate::http::{self, AdminToken, JwtSettings, JwtVerifier, Server};
 use crate::index::Writer;
 use crate::source::hive::node::Follower;
 use crate::source::status::SharedStatus;
@@ -102,7 +102,8 @@ pub async fn serve(
     statuses: Vec<SharedStatus>,
     source: impl AsyncFnOnce(Writer, Arc<Feeds>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let cors_origins = http::cors_origins(&settings.cors_origins)?;
+    let (cors_origins, jwt) =
+        (http::cors_origins(&settings.cors_origins)?, jwt_verifier(&settings.jwt)?);
     let (writer, mut writer_task) =
         Writer::start(store.clone(), settings.rules(), Some(settings.history));
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
@@ -118,6 +119,7 @@ pub async fn serve(
             .as_deref()
             .and_then(AdminToken::new),
         max_request_bytes: settings.max_request_bytes,
+        jwt,
         cors_origins,
         stopping: stopping.clone(),
         sockets: sockets.clone(),
@@ -129,7 +131,9 @@ pub async fn serve(
     let http = axum::serve(listener, server.router().merge(generator.unwrap_or_default()))
         .with_graceful_shutdown(stopping.clone().cancelled_owned());
     let http = tokio::spawn(http.into_future());
-    println!("GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground");
+    println!(
+        "GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground\nReader      http://{address}/"
+    );
 
     let outcome = tokio::select! {
         () = signal => Ok(()),
@@ -143,6 +147,20 @@ pub async fn serve(
     writer.stop();
     writer_task.await??;
     outcome
+}
+
+fn jwt_verifier(settings: &JwtSettings) -> anyhow::Result<Option<JwtVerifier>> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    let public_key = match variable("FEEDLOOM_JWT_PUBLIC_KEY") {
+        Some(pem) if pem.contains("-----BEGIN") => Some(pem),
+        path => path
+            .map(Into::into)
+            .or(settings.public_key.clone())
+            .as_deref()
+            .map(read_text)
+            .transpose()?,
+    };
+    JwtVerifier::new(variable("FEEDLOOM_JWT_SECRET").as_deref(), public_key.as_deref(), settings)
 }
 
 /// Installs the handlers at once, so that no signal is missed once the URLs are out.

@@ -13,7 +13,7 @@ use super::actions::ActionSettings;
 use super::bluesky::BlueskySettings;
 use super::chains::ChainSettings;
 use crate::graphql::Limits;
-use crate::http::FeedGenerator;
+use crate::http::{FeedGenerator, JwtSettings};
 use crate::index::{History, Rules};
 use crate::source::bluesky::Did;
 use crate::time;
@@ -77,6 +77,8 @@ pub struct ServerSettings {
     labelers: Vec<Did>,
     #[arg(skip)]
     actions: ActionSettings,
+    #[arg(skip)]
+    jwt: JwtSettings,
 }
 
 /// With every default filled in.
@@ -93,6 +95,7 @@ pub struct Settings {
     pub feed_generator: Option<FeedGenerator>,
     pub labelers: Vec<Did>,
     pub actions: ActionSettings,
+    pub jwt: JwtSettings,
 }
 
 impl Settings {
@@ -122,6 +125,7 @@ impl Settings {
             feed_generator: file.feed_generator.clone(),
             labelers: file.labelers.clone(),
             actions: file.actions.clone(),
+            jwt: file.jwt.clone(),
             listen: given
                 .listen
                 .clone()

@@ -4,6 +4,7 @@ mod chain;
 
 use feedloom_entity::Network;
 use feedloom_entity::account::Profile;
+use feedloom_entity::change::NotificationKind;
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
 use feedloom_entity::post_content::{Facet, LinkCard, Media};
@@ -30,6 +31,8 @@ pub struct Event {
     pub network: Network,
     /// When it happened by its own account, and never later than when it was received.
     pub at: Micros,
+    /// When it happened by a clock that its account cannot set, where there is one.
+    pub received: Micros,
     /// Orders the events about one thing. Each network has its own scale.
     pub version: i64,
     pub action: Action,
@@ -119,6 +122,7 @@ pub struct Draft {
     pub media: Vec<Media>,
     pub facets: Vec<Facet>,
     pub link_card: Option<Box<LinkCard>>,
+    pub url: Option<String>,
     pub self_labels: Vec<String>,
     /// JSON text.
     pub extra: Option<String>,
@@ -217,6 +221,21 @@ impl LinkKind {
         matches!(self, Self::Vote | Self::Stake | Self::Repost)
     }
 
+    /// What the account at its far end is told of it.
+    pub fn notifies_as(self) -> Option<NotificationKind> {
+        match self {
+            Self::Vote => Some(NotificationKind::Like),
+            Self::Repost => Some(NotificationKind::Repost),
+            Self::Follow => Some(NotificationKind::Follow),
+            _ => None,
+        }
+    }
+
+    /// Whether it adds to that account's renown.
+    pub fn honours(self) -> bool {
+        self.notifies_as().is_some()
+    }
+
     /// Whether `link` is in force. Zero rshares are a fact about a vote, not a withdrawal.
     pub fn holds(self, link: &Link) -> bool {
         link.strength != 0 || self == Self::Stake
@@ -253,7 +272,7 @@ impl Action {
 
 impl Event {
     pub fn new(network: Network, at: Micros, version: i64, action: Action) -> Self {
-        Self { network, at, version, action, is_backfill: false }
+        Self { network, at, received: at, version, action, is_backfill: false }
     }
 
     /// The account whose record the event writes.

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
+use feedloom_entity::renown;
+
 use super::cursor::{ListIdentity, Walk};
 use super::pager::List;
 use super::scan::{Candidate, Position, Scan, Window, scan};
@@ -9,11 +11,14 @@ use super::{AccountRecord, Page, Paging, Result, View, VisiblePost};
 use crate::event::LinkKind;
 use crate::store::tables;
 use crate::visibility::is_private;
+use crate::{ranking, time};
 
 #[derive(Clone, Copy)]
 pub enum AccountList<'a> {
     /// The accounts with a link of this kind to a post.
     ToPost(LinkKind, &'a VisiblePost),
+    /// The accounts that have voted a post down.
+    Against(&'a VisiblePost),
     /// The accounts with a link of this kind to an account.
     To(LinkKind, &'a AccountRecord),
     /// The accounts to which an account has a link of this kind.
@@ -54,6 +59,14 @@ impl View {
         };
         let ((name, end, scan), owner, is_open) = match list {
             AccountList::ToPost(kind, post) => (links(kind, 0), post.record.row.id, true),
+            AccountList::Against(post) => {
+                let scan = scan!(
+                    "SELECT CAST(0 AS BIGINT) AS rank, at, actor AS serial, actor FROM vote WHERE target = $1 \
+                     AND (at, actor) < ($4, $5) AND (at, actor) > ($7, $8) AND listed AND strength < 0" order by "at", "actor"
+                );
+                // The index has upvotes too, which a post with no downvotes need not be searched through.
+                (("downvotes", 0, scan), post.record.row.id, post.record.tally.downvotes > 0)
+            }
             AccountList::To(kind, account) => {
                 let is_public = is_public(kind, account);
                 (links(kind, 0), account.row.id, is_public && self.can_see_acts_of(account))
@@ -80,25 +93,60 @@ impl View {
         actor: &AccountRecord,
         target: Option<i64>,
     ) -> Result<Option<bool>> {
-        static LOOK_UPS: LazyLock<[Scan; LinkKind::ALL.len()]> = LazyLock::new(|| {
-            LinkKind::ALL.map(|kind| {
-                let table = tables::links(kind).name();
-                Scan::new(&format!("SELECT actor, at, target AS serial, target FROM {table} WHERE actor = $1 AND target = $5 AND listed"), &["key"])
-            })
-        });
         let Some(target) = target.filter(|_| self.may_know(kind, actor)) else {
             return Ok(self.may_know(kind, actor).then_some(false));
         };
-        let window = Window {
-            upper: Position { serial: target, ..Position::MAX },
-            lower: Position::MIN,
-            backward: true,
-        };
+        Ok(Some(self.link_strength(kind, actor.row.id, target).await?.is_some()))
+    }
+
+    /// The strength of the viewer's own link to a post. `None` with no viewer, and zero with no link.
+    pub async fn viewer_link(&self, kind: LinkKind, post: &VisiblePost) -> Result<Option<i64>> {
+        let Some(viewer) = self.audience().viewer else { return Ok(None) };
+        Ok(self.link_strength(kind, viewer, post.record.row.id).await?.or(Some(0)))
+    }
+
+    pub(super) async fn link_strength(
+        &self,
+        kind: LinkKind,
+        actor: i64,
+        target: i64,
+    ) -> Result<Option<i64>> {
+        static LOOK_UPS: LazyLock<[Scan; LinkKind::ALL.len()]> = LazyLock::new(|| {
+            LinkKind::ALL.map(|kind| {
+                let table = tables::links(kind).name();
+                Scan::new(&format!("SELECT strength, at, target AS serial, target FROM {table} WHERE actor = $1 AND target = $5 AND listed"), &["key"])
+            })
+        });
+        let window = Window { upper: Position { serial: target, ..Position::MAX }, ..Window::ALL };
         let found = self
             .nested()
-            .merged(&LOOK_UPS[kind as usize], &[actor.row.id], window, 1, self.as_of())
+            .merged(&LOOK_UPS[kind as usize], &[actor], window, 1, self.as_of())
             .await?;
-        Ok(Some(!found.is_empty()))
+        Ok(found.first().map(|link| link.position.rank))
+    }
+
+    /// What the account's engagement would weigh now.
+    pub async fn weight(&self, account: &AccountRecord) -> Result<i64> {
+        let scan = scan!("SELECT esteem, COALESCE(active_since, $4), account AS serial, account FROM renown WHERE account = $1" order by "account");
+        let found =
+            self.nested().merged(scan, &[account.row.id], Window::ALL, 1, self.as_of()).await?;
+        let renown = found.first().map(|it| renown::Model {
+            account: it.id,
+            esteem: it.position.rank,
+            active_since: Some(it.position.at),
+        });
+        Ok(ranking::weight(&renown.unwrap_or_default(), time::now()))
+    }
+
+    /// The posts that an account likes, by when it liked them.
+    pub(super) async fn liked(
+        &self,
+        account: i64,
+        window: Window,
+        limit: usize,
+        as_of: Walk,
+    ) -> Result<Vec<Candidate>> {
+        self.merged(&LINK_SCANS[LinkKind::Vote as usize][1], &[account], window, limit, as_of).await
     }
 
     fn may_know(&self, kind: LinkKind, actor: &AccountRecord) -> bool {

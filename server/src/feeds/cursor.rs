@@ -13,8 +13,9 @@ use crate::store;
 
 const STORE_BYTES: usize = 4;
 const SIGNATURE_BYTES: usize = 8;
-/// Holds the largest cursor: the store, a tag, six integers and the signature.
-const MAX_BYTES: usize = 96;
+pub const MAX_LIFTS: usize = 32;
+/// Holds the largest cursor: the store, a tag, six integers, the lifts and the signature.
+const MAX_BYTES: usize = 96 + 11 * MAX_LIFTS;
 
 /// Tells one list's cursors from another's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,14 +46,31 @@ pub struct PageCursor {
     pub walk: Option<Walk>,
 }
 
-/// The last change that a subscriber has been told of.
+/// A post that this many of an account's follows had engaged with when a walk began.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LiveCursor(pub(super) i64);
+pub struct Lift {
+    pub serial: i64,
+    pub follows: u8,
+}
+
+/// The last change that a subscriber has been told of, and how many of the next one's notices.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct LiveCursor {
+    pub(super) change: i64,
+    pub(super) notices: usize,
+}
+
+impl LiveCursor {
+    pub(super) fn after(change: i64) -> Self {
+        Self { change, notices: 0 }
+    }
+}
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cursor {
     Page(PageCursor),
     Live(LiveCursor),
+    Lifted(PageCursor, Vec<Lift>),
 }
 
 pub struct Signer {
@@ -110,11 +128,10 @@ mod tests {
         let signer =
             Signer::new(&head::Model { secret: vec![7; 16], ..Default::default() }).unwrap();
         let walk = Some(Walk { commit: i64::MAX, era: i64::MAX });
-        let cursor = Cursor::Page(PageCursor {
-            list: ListIdentity::of("tag", "x", 0),
-            position: Position::MIN,
-            walk,
-        });
+        let page =
+            PageCursor { list: ListIdentity::of("tag", "x", 0), position: Position::MIN, walk };
+        let cursor =
+            Cursor::Lifted(page, vec![Lift { serial: i64::MAX, follows: u8::MAX }; MAX_LIFTS]);
         let text = signer.encode(&cursor);
         assert_eq!(signer.decode(&text).unwrap(), cursor);
 

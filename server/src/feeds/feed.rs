@@ -8,11 +8,11 @@ use super::cursor::{ListIdentity, Walk};
 use super::pager::List;
 use super::records::Follows;
 use super::scan::{Candidate, Window};
-use super::{AccountRecord, Page, Paging, Result, View, VisiblePost};
-use crate::lists::{ListKind, Topic, is_own_blog_post, primary_language};
+use super::{AccountRecord, Error, Filter, Page, Paging, Result, View, VisiblePost};
+use crate::lists::{ListKind, Topic, is_own_blog_post};
 use crate::sql;
 use crate::text::{tag_name, without_nul};
-use crate::visibility::{DEFAULT_HIDDEN_LABELS, is_private};
+use crate::visibility::is_private;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -20,6 +20,17 @@ pub enum Sort {
     New,
     Hot,
     Trending,
+    /// Only of a category, a tag or a community.
+    Top,
+    /// Only of everything.
+    Recommended,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReplySort {
+    New,
+    Old,
+    Top,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +39,8 @@ pub enum AuthorFeed {
     Posts,
     Replies,
     RepliesReceived,
+    Media,
+    Likes,
 }
 
 /// A feed, by the names that people type.
@@ -36,7 +49,7 @@ pub enum Selector {
     Everything(Sort),
     Category(String, Sort),
     Tag(String, Sort),
-    Community(String),
+    Community(String, Sort),
     /// The communities that an account subscribes to.
     Subscribed(String, Sort),
     Following(String),
@@ -44,34 +57,6 @@ pub enum Selector {
     Author(String),
     /// Replies at any depth. No stored list holds them, so it can only be subscribed to.
     Thread(String),
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    pub network: Option<Network>,
-    pub language: Option<String>,
-    /// `None` hides the default ones.
-    pub hide_labels: Option<Vec<String>>,
-}
-
-impl Filter {
-    pub(super) fn passes<'a>(
-        &self,
-        network: Network,
-        languages: &[String],
-        mut labels: impl Iterator<Item = &'a String>,
-    ) -> bool {
-        let is_hidden = |label: &String| match &self.hide_labels {
-            Some(hidden) => hidden.contains(label),
-            None => DEFAULT_HIDDEN_LABELS.contains(&label.as_str()),
-        };
-        let is_in = |wanted: &String| {
-            languages.iter().any(|language| primary_language(language) == primary_language(wanted))
-        };
-        self.network.is_none_or(|wanted| wanted == network)
-            && self.language.as_ref().is_none_or(is_in)
-            && !labels.any(is_hidden)
-    }
 }
 
 #[derive(Clone)]
@@ -86,6 +71,7 @@ pub struct Feed {
     pub(super) source: Source,
     pub(super) filter: Filter,
     identity: Option<ListIdentity>,
+    is_ascending: bool,
 }
 
 pub(super) enum Source {
@@ -94,17 +80,25 @@ pub(super) enum Source {
     Author(ListKind, Arc<AccountRecord>),
     Following(Arc<Follows>),
     Thread(i64),
+    /// Of an account, by id.
+    Likes(i64),
+    /// The posts that hold all of these phrases.
+    Search(Vec<Vec<String>>),
 }
 
 impl View {
     pub async fn feed(&self, selector: &Selector, filter: Filter) -> Result<Feed> {
-        let nothing = |filter| Feed {
-            view: self.clone(),
-            source: Source::Lists(ListKind::TopicNew, Vec::new()),
-            filter,
-            identity: None,
-        };
+        let nothing = |filter| self.empty_feed(filter);
         match selector {
+            Selector::Everything(Sort::Top) => {
+                Err(Error::bad_input("only a category, a tag or a community has a top order"))
+            }
+            Selector::Category(_, Sort::Recommended)
+            | Selector::Tag(_, Sort::Recommended)
+            | Selector::Community(_, Sort::Recommended)
+            | Selector::Subscribed(_, Sort::Recommended) => {
+                Err(Error::bad_input("only the feed of everything has a recommended order"))
+            }
             Selector::Everything(sort) => {
                 let language = filter.language.clone();
                 let networks = Network::ALL
@@ -132,8 +126,8 @@ impl View {
                 };
                 self.topic_feed(&topic.name(), &[topic], *sort, filter).await
             }
-            Selector::Community(typed) => match self.find_account(typed).await? {
-                Some(owner) => self.community_feed(&owner, Sort::New, filter).await,
+            Selector::Community(typed, sort) => match self.find_account(typed).await? {
+                Some(owner) => self.community_feed(&owner, *sort, filter).await,
                 None => Ok(nothing(filter)),
             },
             Selector::Subscribed(typed, sort) => {
@@ -163,19 +157,29 @@ impl View {
                     return Ok(nothing(filter));
                 };
                 let source = Source::Following(self.feeds().record(account.row.id).await?);
-                let identity = Some(ListIdentity::of("following", "", account.row.id));
-                Ok(Feed { view: self.on_behalf_of(&account).await?, source, filter, identity })
+                let identity = ListIdentity::of("following", "", account.row.id);
+                Ok(self.on_behalf_of(&account).await?.feed_of(source, identity, filter))
             }
             // Hidden or not: its subscribers must hear that its posts have gone.
             Selector::Author(typed) => Ok(match self.find_any_account(typed).await? {
                 Some(account) => self.author_feed(account, AuthorFeed::Blog, filter),
                 None => nothing(filter),
             }),
-            Selector::Thread(typed) => Ok(match self.find_thread(typed).await? {
+            // A thread outlives its first post, so that may be hidden.
+            Selector::Thread(typed) => Ok(match self.find_any_post(typed).await? {
                 Some(root) => Feed { source: Source::Thread(root), ..nothing(filter) },
                 None => nothing(filter),
             }),
         }
+    }
+
+    pub(super) fn feed_of(&self, source: Source, identity: ListIdentity, filter: Filter) -> Feed {
+        Feed { source, identity: Some(identity), ..self.empty_feed(filter) }
+    }
+
+    pub(super) fn empty_feed(&self, filter: Filter) -> Feed {
+        let source = Source::Lists(ListKind::TopicNew, Vec::new());
+        Feed { view: self.clone(), source, filter, identity: None, is_ascending: false }
     }
 
     pub fn author_feed(
@@ -184,20 +188,39 @@ impl View {
         kind: AuthorFeed,
         filter: Filter,
     ) -> Feed {
-        let kind = match kind {
-            AuthorFeed::Blog => ListKind::Blog,
-            AuthorFeed::Posts => ListKind::Posts,
-            AuthorFeed::Replies => ListKind::Replies,
-            AuthorFeed::RepliesReceived => ListKind::RepliesReceived,
+        let (id, is_open) = (account.row.id, self.can_see_acts_of(&account));
+        let own = |kind: ListKind| {
+            (Source::Author(kind, account), ListIdentity::of("list", "", kind.of(id)))
         };
-        let identity = self
-            .can_see_acts_of(&account)
-            .then(|| ListIdentity::of("list", "", kind.of(account.row.id)));
-        Feed { view: self.nested(), source: Source::Author(kind, account), filter, identity }
+        let (source, identity) = match kind {
+            AuthorFeed::Blog => own(ListKind::Blog),
+            AuthorFeed::Posts => own(ListKind::Posts),
+            AuthorFeed::Replies => own(ListKind::Replies),
+            AuthorFeed::RepliesReceived => own(ListKind::RepliesReceived),
+            AuthorFeed::Media => own(ListKind::Media),
+            AuthorFeed::Likes => (Source::Likes(id), ListIdentity::of("likes", "", id)),
+        };
+        Feed { source, identity: is_open.then_some(identity), ..self.nested().empty_feed(filter) }
     }
 
-    pub fn replies(&self, post: &VisiblePost, filter: Filter) -> Feed {
-        self.owned_list(ListKind::Children, post.record.row.id, filter)
+    pub fn replies(&self, post: &VisiblePost, sort: ReplySort, filter: Filter) -> Feed {
+        let id = post.record.row.id;
+        match sort {
+            ReplySort::New => self.owned_list(ListKind::Children, id, filter),
+            ReplySort::Top => self.owned_list(ListKind::ChildrenTop, id, filter),
+            ReplySort::Old => {
+                let identity = Some(ListIdentity::of("oldest", "", id));
+                Feed {
+                    identity,
+                    is_ascending: true,
+                    ..self.owned_list(ListKind::Children, id, filter)
+                }
+            }
+        }
+    }
+
+    pub fn quotes(&self, post: &VisiblePost, filter: Filter) -> Feed {
+        self.owned_list(ListKind::Quotes, post.record.row.id, filter)
     }
 
     pub fn pinned(&self, community: &AccountRecord, filter: Filter) -> Feed {
@@ -216,8 +239,11 @@ impl View {
 
     fn owned_list(&self, kind: ListKind, owner: i64, filter: Filter) -> Feed {
         let list = kind.of(owner);
-        let identity = Some(ListIdentity::of("list", "", list));
-        Feed { view: self.nested(), source: Source::Lists(kind, vec![list]), filter, identity }
+        self.nested().feed_of(
+            Source::Lists(kind, vec![list]),
+            ListIdentity::of("list", "", list),
+            filter,
+        )
     }
 
     async fn topic_feed(
@@ -231,14 +257,19 @@ impl View {
             Sort::New => ListKind::TopicNew,
             Sort::Hot => ListKind::TopicHot,
             Sort::Trending => ListKind::TopicTrending,
+            Sort::Top => ListKind::TopicTop,
+            Sort::Recommended => ListKind::TopicRecommended,
         };
         let lists = self.topic_ids(topics).await?.into_iter().map(|topic| kind.of(topic)).collect();
-        let identity = Some(ListIdentity::of("topic", name, kind as i64));
-        Ok(Feed { view: self.clone(), source: Source::Lists(kind, lists), filter, identity })
+        Ok(self.feed_of(
+            Source::Lists(kind, lists),
+            ListIdentity::of("topic", name, kind as i64),
+            filter,
+        ))
     }
 
     /// A public account's own feeds apply its mutes and blocks, unless someone else is the viewer.
-    async fn on_behalf_of(&self, account: &Arc<AccountRecord>) -> Result<Self> {
+    pub(super) async fn on_behalf_of(&self, account: &Arc<AccountRecord>) -> Result<Self> {
         if self.has_viewer() || is_private(account.row.network) {
             return Ok(self.clone());
         }
@@ -279,15 +310,8 @@ impl Feed {
         }
     }
 
-    fn keeps(&self, post: &VisiblePost) -> bool {
-        let row = &post.record.row;
-        self.is_open()
-            && self.filter.passes(
-                row.network,
-                &row.languages,
-                post.labels().map(|label| &label.value),
-            )
-            && !self.mutes(post.author.row.id)
+    pub(super) fn keeps(&self, post: &VisiblePost) -> bool {
+        self.is_open() && self.filter.keeps(post) && !self.mutes(post.author.row.id)
     }
 
     /// Whoever opens a muted account's own page wants to see it.
@@ -297,7 +321,7 @@ impl Feed {
     }
 
     /// Whether the feed's owner, if it has one, exists and can be seen.
-    fn is_open(&self) -> bool {
+    pub(super) fn is_open(&self) -> bool {
         self.identity.is_some() || matches!(self.source, Source::Thread(_))
     }
 }
@@ -310,7 +334,11 @@ impl List for Feed {
     }
 
     fn is_ranked(&self) -> bool {
-        matches!(self.source, Source::Lists(kind, _) if kind.is_ranked())
+        matches!(self.source, Source::Lists(kind, _) if kind.ranking().is_some())
+    }
+
+    fn is_ascending(&self) -> bool {
+        self.is_ascending
     }
 
     async fn candidates(
@@ -320,7 +348,7 @@ impl List for Feed {
         as_of: Walk,
     ) -> Result<Vec<Candidate>> {
         match &self.source {
-            Source::Lists(kind, lists) if kind.is_ranked() => {
+            Source::Lists(kind, lists) if kind.ranking().is_some() => {
                 self.view.ranked_entries(lists, window, limit, as_of).await
             }
             Source::Lists(_, lists) => self.view.entries(lists, window, limit, as_of).await,
@@ -329,17 +357,17 @@ impl List for Feed {
             }
             Source::Following(follows) => self.view.followed_entries(follows, window, limit).await,
             Source::Thread(_) => Ok(Vec::new()),
+            Source::Likes(account) => self.view.liked(*account, window, limit, as_of).await,
+            Source::Search(phrases) => self.view.matches(phrases, window, limit).await,
         }
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<FeedItem>>> {
         let items = self.items(&Candidate::ids(candidates)).await?;
         let belongs = |candidate: &Candidate, item: &FeedItem, at: Option<i64>| {
-            let row = &item.post.record.row;
-            // A post restored after this page's commit is the live stream's to announce.
-            let came_later = row.shown && row.shown_since > Some(self.view.head().commit);
-            row.serial == candidate.position.serial
-                && !came_later
+            let is_placed_by_serial = !matches!(self.source, Source::Likes(_) | Source::Search(_));
+            (!is_placed_by_serial || item.post.record.row.serial == candidate.position.serial)
+                && !self.view.came_later(&item.post)
                 && at.is_none_or(|at| at == candidate.position.at)
         };
         let admit = |(candidate, found): (&Candidate, Option<(FeedItem, _)>)| {

@@ -106,7 +106,7 @@ impl View {
     }
 
     /// For each post, the times and accounts of its reposts among `follows`, latest first.
-    async fn followed_reposts(
+    pub(super) async fn followed_reposts(
         &self,
         follows: &Follows,
         posts: Vec<&VisiblePost>,

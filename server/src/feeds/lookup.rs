@@ -30,20 +30,28 @@ impl View {
         Ok(only(typed, visible, |account| &account.row.reference)?.or(hidden.into_iter().next()))
     }
 
+    /// Hidden or not.
+    pub(super) async fn exact_account(
+        &self,
+        reference: String,
+    ) -> Result<Option<Arc<AccountRecord>>> {
+        let known = &self.feeds().caches.account_ids;
+        let mut id = known.get(&reference);
+        if id.is_none() {
+            let sql = sql!("SELECT id FROM account WHERE reference = $1");
+            let found =
+                self.feeds().store.reader().integers(sql, vec![reference.as_str().into()]).await?;
+            id = found.first().map(|[id]| *id).inspect(|id| known.insert(reference, *id));
+        }
+        Ok(self.account_records(id.as_slice()).await?.pop())
+    }
+
     pub(super) async fn matching_accounts(&self, typed: &str) -> Result<Vec<Arc<AccountRecord>>> {
-        let (session, known) = (self.feeds().store.reader(), &self.feeds().caches.account_ids);
-        let typed = TypedAccount::parse(typed);
-        if let Some(reference) = typed.network.map(|network| reference::of(network, &typed.id)) {
-            if let Some(id) = known.get(&reference) {
-                return self.account_records(&[id]).await;
-            }
-            let exact = sql!("SELECT id FROM account WHERE reference = $1");
-            if let Some([id]) =
-                session.integers(exact, vec![reference.as_str().into()]).await?.pop()
-            {
-                known.insert(reference, id);
-                return self.account_records(&[id]).await;
-            }
+        let (session, typed) = (self.feeds().store.reader(), TypedAccount::parse(typed));
+        if let Some(network) = typed.network
+            && let Some(account) = self.exact_account(reference::of(network, &typed.id)).await?
+        {
+            return Ok(vec![account]);
         }
         let named = sql!("SELECT id FROM account WHERE name_key = $1");
         let ids = session.integers::<1>(named, vec![typed.name_key.into()]).await?.into_flattened();
@@ -68,6 +76,16 @@ impl View {
     pub async fn find_post(&self, typed: &str) -> Result<Option<VisiblePost>> {
         let matches = self.posts(&self.matching_posts(typed).await?).await?;
         only(typed, matches.into_iter().flatten().collect(), |post| &post.record.row.reference)
+    }
+
+    /// Like [`View::find_post`], but a hidden post will do if it is the only match.
+    pub(super) async fn find_any_post(&self, typed: &str) -> Result<Option<i64>> {
+        let ids = self.matching_posts(typed).await?;
+        if let [id] = ids[..] {
+            return Ok(Some(id));
+        }
+        let visible = self.posts(&ids).await?.into_iter().flatten().collect();
+        Ok(only(typed, visible, |post| &post.record.row.reference)?.map(|post| post.record.row.id))
     }
 
     pub(super) async fn matching_posts(&self, typed: &str) -> Result<Vec<i64>> {

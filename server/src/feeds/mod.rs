@@ -5,20 +5,29 @@
 
 mod account_lists;
 mod action_log;
+mod asker;
 mod cache;
 mod change_log;
 mod cursor;
 mod error;
+mod explain;
 mod feed;
+mod feed_events;
+mod filter;
 mod following;
 mod label_log;
 mod live;
 mod loaders;
 mod lookup;
+mod notifications;
 mod pager;
+mod recommended;
 mod records;
 mod roles;
 mod scan;
+mod search;
+mod thread;
+mod trends;
 mod view;
 mod wanted;
 
@@ -26,15 +35,23 @@ use std::sync::Arc;
 
 pub use account_lists::AccountList;
 pub use action_log::LoggedAction;
+pub use asker::{Asker, Identity};
 pub use cursor::LiveCursor;
 pub use error::{Error, Result};
-pub use feed::{AuthorFeed, Feed, FeedItem, Filter, Selector, Sort};
+pub use explain::{Explanation, Finding};
+pub use feed::{AuthorFeed, Feed, FeedItem, ReplySort, Selector, Sort};
+pub use feed_events::FeedWatch;
+pub use filter::Filter;
 pub use label_log::{LabelQuery, LoggedLabel};
-pub use live::{LiveEvent, LiveUpdate};
+pub use live::{LiveEvent, LiveUpdate, Watch};
+pub use notifications::{Notification, NotificationId, NotificationWatch};
 pub use pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
 pub use records::{AccountRecord, PostRecord};
 pub use roles::Standing;
-pub use view::{Asker, Unavailable, View, VisiblePost};
+pub use search::Search;
+pub use thread::{MAX_ANCESTORS, ThreadItem};
+pub use trends::{Trend, TrendKind};
+pub use view::{Unavailable, View, VisiblePost};
 pub use wanted::Wanted;
 
 use crate::sql;

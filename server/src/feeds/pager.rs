@@ -1,6 +1,6 @@
 //! The one pager: Relay arguments in, a full page out, for every kind of list.
 
-use super::cursor::{Cursor, ListIdentity, LiveCursor, PageCursor, Walk};
+use super::cursor::{Cursor, Lift, ListIdentity, LiveCursor, PageCursor, Walk};
 use super::scan::{Candidate, Position, Window};
 use super::{Error, Result, View};
 
@@ -29,6 +29,11 @@ pub(super) trait List: Sync {
         false
     }
 
+    /// Whether it runs from the least place to the greatest.
+    fn is_ascending(&self) -> bool {
+        false
+    }
+
     /// The first `limit` candidates of the window. Fewer means that there are no more.
     fn candidates(
         &self,
@@ -50,23 +55,31 @@ pub struct Page<T> {
     pub has_next: bool,
     pub has_previous: bool,
     cursors: Vec<PageCursor>,
+    lifts: Option<Vec<Lift>>,
 }
 
 impl<T> Page<T> {
     /// The cursor of the item at `index`.
     pub fn cursor(&self, index: usize) -> Option<String> {
-        Some(self.view.feeds().signer.encode(&Cursor::Page(*self.cursors.get(index)?)))
+        let page = *self.cursors.get(index)?;
+        let cursor =
+            self.lifts.clone().map_or(Cursor::Page(page), |lifts| Cursor::Lifted(page, lifts));
+        Some(self.view.feeds().signer.encode(&cursor))
+    }
+
+    pub(super) fn with_lifts(self, lifts: Vec<Lift>) -> Self {
+        Self { lifts: Some(lifts), ..self }
     }
 
     /// Where a subscription takes over from this page.
     pub fn live_cursor(&self) -> String {
-        self.view.encode_live(LiveCursor(self.view.head().last_change))
+        self.view.encode_live(LiveCursor::after(self.view.head().last_change))
     }
 }
 
 impl Paging {
     /// The page size, and whether the page is taken from the end.
-    fn size(&self) -> Result<(usize, bool)> {
+    pub(super) fn size(&self) -> Result<(usize, bool)> {
         let (name, size) = match (self.first, self.last) {
             (Some(_), Some(_)) => return Err(Error::bad_input("give `first` or `last`, not both")),
             (Some(first), None) => ("first", first),
@@ -98,35 +111,18 @@ impl View {
                 has_next: false,
                 has_previous: false,
                 cursors: Vec::new(),
+                lifts: None,
             });
         };
         let as_of = after.or(before).and_then(|cursor| cursor.walk).unwrap_or(self.as_of());
-        let mut window = Window {
-            upper: after.map_or(Position::MAX, |cursor| cursor.position),
-            lower: before.map_or(Position::MIN, |cursor| cursor.position),
-            backward,
+        let (upper, lower) = if list.is_ascending() { (before, after) } else { (after, before) };
+        let window = Window {
+            upper: upper.map_or(Position::MAX, |cursor| cursor.position),
+            lower: lower.map_or(Position::MIN, |cursor| cursor.position),
+            backward: backward != list.is_ascending(),
         };
-
-        // One more than the page shows whether another follows. The rest is for the hidden.
-        let mut stride = size + size / 4 + 2;
-        let mut found = Vec::with_capacity(stride);
-        loop {
-            let candidates = list.candidates(window, stride, as_of).await?;
-            let items = list.admit(&candidates).await?;
-            found.extend(
-                candidates
-                    .iter()
-                    .zip(items)
-                    .filter_map(|(candidate, item)| Some((candidate.position, item?))),
-            );
-            let Some(last) = candidates.get(stride - 1).filter(|_| found.len() <= size) else {
-                break;
-            };
-            window = window.beyond(last.position);
-            stride = (stride * 2).min(MAX_STRIDE);
-            // SQLite never yields, and a long hidden stretch must not hold up other requests.
-            tokio::task::yield_now().await;
-        }
+        // One more than the page shows whether another follows.
+        let mut found = read(list, window, size + 1, as_of).await?;
 
         let has_more = found.len() > size;
         found.truncate(size);
@@ -144,18 +140,63 @@ impl View {
             has_next: if backward { before.is_some() } else { has_more },
             has_previous: if backward { has_more } else { after.is_some() },
             cursors,
+            lifts: None,
         })
+    }
+
+    /// How many items come before this cursor, or the whole list if there is none, up to `most`.
+    pub(super) async fn count_before<L: List>(
+        &self,
+        list: &L,
+        cursor: Option<&str>,
+        most: usize,
+    ) -> Result<usize> {
+        let cursor = cursor.map(|text| self.decode_page(text, list.identity())).transpose()?;
+        if list.identity().is_none() {
+            return Ok(0);
+        }
+        let window =
+            Window { lower: cursor.map_or(Position::MIN, |it| it.position), ..Window::ALL };
+        Ok(read(list, window, most, self.as_of()).await?.len().min(most))
     }
 
     fn decode_page(&self, text: &str, list: Option<ListIdentity>) -> Result<PageCursor> {
         match self.feeds().signer.decode(text)? {
-            Cursor::Page(cursor) if list.is_none_or(|list| list == cursor.list) => Ok(cursor),
-            Cursor::Page(_) => {
+            Cursor::Page(cursor) | Cursor::Lifted(cursor, _)
+                if list.is_none_or(|list| list == cursor.list) =>
+            {
+                Ok(cursor)
+            }
+            Cursor::Page(_) | Cursor::Lifted(..) => {
                 Err(Error::bad_input("the cursor belongs to another list or another sort"))
             }
             Cursor::Live(_) => Err(Error::bad_input(
                 "the cursor is a subscription's; page with an edge's `cursor` or with `pageInfo`",
             )),
         }
+    }
+}
+
+/// At least the first `count` items of the window that the asker may see, or all of them.
+async fn read<L: List>(
+    list: &L,
+    mut window: Window,
+    count: usize,
+    as_of: Walk,
+) -> Result<Vec<(Position, L::Item)>> {
+    // Some more, for the hidden.
+    let mut stride = count + count / 4 + 1;
+    let mut found = Vec::new();
+    loop {
+        let candidates = list.candidates(window, stride, as_of).await?;
+        let items = candidates.iter().zip(list.admit(&candidates).await?);
+        found.extend(items.filter_map(|(candidate, item)| Some((candidate.position, item?))));
+        let Some(last) = candidates.get(stride - 1).filter(|_| found.len() < count) else {
+            return Ok(found);
+        };
+        window = window.beyond(last.position);
+        stride = (stride * 2).min(MAX_STRIDE);
+        // SQLite never yields, and a long hidden stretch must not hold up other requests.
+        tokio::task::yield_now().await;
     }
 }

@@ -56,7 +56,8 @@ impl Record for PostRecord {
 
     fn heap_bytes(&self) -> usize {
         let (row, content) = (&self.row, &self.content);
-        let optional = [&row.category, &content.title, &content.extra].into_iter().flatten();
+        let optional =
+            [&row.category, &content.title, &content.url, &content.extra].into_iter().flatten();
         let media = content
             .media
             .iter()
@@ -68,7 +69,8 @@ impl Record for PostRecord {
         let listed =
             content.tags.iter().chain(&*row.languages).chain(&*row.shown_labels).chain(media);
         text_bytes([&row.reference, &content.text].into_iter().chain(optional).chain(listed))
-            + size_of::<i64>() * (row.topics.ranked.len() + row.topics.timed.len())
+            + size_of::<i64>()
+                * (row.topics.global.len() + row.topics.named.len() + row.topics.timed.len())
             + label_bytes(&row.labels)
     }
 }

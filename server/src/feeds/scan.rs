@@ -42,6 +42,8 @@ pub struct Window {
 }
 
 impl Window {
+    pub const ALL: Self = Self { upper: Position::MAX, lower: Position::MIN, backward: false };
+
     /// What is left after reading through `position`.
     pub fn beyond(self, position: Position) -> Self {
         if self.backward {

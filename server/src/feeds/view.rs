@@ -10,18 +10,8 @@ use super::loaders::{Loaders, RecordLoader};
 use super::records::{AccountRecord, PostRecord};
 use super::roles::Roles;
 use super::scan::{Candidate, Probe};
-use super::{Error, Feeds, Head, Result};
-use crate::reference::TypedAccount;
+use super::{Asker, Feeds, Head, Identity, Result};
 use crate::visibility::{self, Absence, Audience, Shunned};
-
-/// What a request says about who sent it.
-#[derive(Clone, Debug, Default)]
-pub struct Asker {
-    /// It carried the admin token.
-    pub is_admin: bool,
-    /// The account to read as, as typed.
-    pub viewer: Option<String>,
-}
 
 #[derive(Clone)]
 pub struct View {
@@ -34,7 +24,8 @@ struct Shared {
     feeds: Arc<Feeds>,
     head: Head,
     is_admin: bool,
-    /// Someone has signed in, who may have no account here yet.
+    /// A viewer was named, who may have no account here yet.
+    is_named: bool,
     is_verified: bool,
     viewer: Option<Viewer>,
     loaders: OnceLock<Box<Loaders>>,
@@ -61,8 +52,9 @@ impl VisiblePost {
 }
 
 /// All that may be known of a post that has not.
+#[derive(Clone)]
 pub struct Unavailable {
-    record: Arc<PostRecord>,
+    pub(super) record: Arc<PostRecord>,
     pub reason: Absence,
 }
 
@@ -79,29 +71,18 @@ impl Feeds {
     }
 
     pub(super) async fn view_at(self: &Arc<Self>, head: Head, asker: &Asker) -> Result<View> {
-        let is_verified = asker.is_admin && asker.viewer.is_some();
+        let (is_admin, is_verified) = (asker.is_admin, asker.is_verified());
+        let is_named = !matches!(asker.identity, Identity::Anonymous);
         let view = View::new(Shared {
             feeds: self.clone(),
             head,
-            is_admin: asker.is_admin,
+            is_admin,
+            is_named,
             is_verified,
             viewer: None,
             loaders: OnceLock::new(),
         });
-        let Some(typed) = &asker.viewer else {
-            return Ok(view);
-        };
-        let account = view.find_any_account(typed).await?;
-        let network = account
-            .as_ref()
-            .map(|account| account.row.network)
-            .or(TypedAccount::parse(typed).network);
-        if !asker.is_admin && network.is_some_and(visibility::is_private) {
-            return Err(Error::Unauthenticated(
-                "an app's account can be the viewer only together with the admin token",
-            ));
-        }
-        match account {
+        match asker.viewer(&view).await? {
             Some(account) => view.seen_by(account).await,
             None => Ok(view),
         }
@@ -146,6 +127,15 @@ impl View {
 
     pub(super) fn is_admin(&self) -> bool {
         self.shared.is_admin
+    }
+
+    pub(super) fn is_named(&self) -> bool {
+        self.shared.is_named
+    }
+
+    /// Whether a post appeared after this view's commit, and so is the live stream's to announce.
+    pub(super) fn came_later(&self, post: &VisiblePost) -> bool {
+        post.record.row.shown && post.record.row.shown_since > Some(self.head().commit)
     }
 
     pub(super) fn has_viewer(&self) -> bool {

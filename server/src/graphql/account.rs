@@ -7,11 +7,12 @@ use super::connection::{AccountConnection, CommunityConnection, FeedConnection};
 use super::error::Result;
 use super::label::Label;
 use super::node::NodeId;
+use super::notification::{self, NotificationConnection, NotificationKind};
 use super::relationship::{Direction, RelationKind, Relationship};
 use crate::event::LinkKind;
 use crate::feeds::{self, AccountList, AccountRecord, Paging, View};
 use crate::visibility::active_labels;
-use crate::{reference, reputation};
+use crate::{permalink, reference, reputation};
 
 pub struct Account {
     view: View,
@@ -40,6 +41,10 @@ pub enum AuthorFeed {
     Replies,
     /// Replies to the account's posts.
     RepliesReceived,
+    /// Its posts and replies that have images or videos.
+    Media,
+    /// The posts that it likes, by when it liked them.
+    Likes,
 }
 
 /// Someone who posts, votes or follows.
@@ -96,6 +101,16 @@ impl Account {
         self.record.row.shown_profile()?.website.as_deref()
     }
 
+    /// Its page on its network's own site.
+    async fn url(&self) -> Option<String> {
+        permalink::of(&self.record.row.reference)
+    }
+
+    /// What its engagement would weigh now in `TOP` and `recommended`: 1 for a fresh account, and at most 8,192.
+    async fn renown(&self) -> Result<i64> {
+        Ok(Box::pin(self.view.weight(&self.record)).await?)
+    }
+
     /// Hive's reputation, from the votes seen since the store began or the account was backfilled. A new account has 25.
     async fn reputation(&self) -> Option<f64> {
         let AccountRecord { row, tally, .. } = &*self.record;
@@ -117,6 +132,11 @@ impl Account {
         let feed =
             self.view.author_feed(self.record.clone(), kind.into(), arguments::filter(filter));
         Ok(FeedConnection(Box::pin(feed.page(&Paging { first, after, last, before })).await?))
+    }
+
+    /// How many top-level posts it has.
+    async fn post_count(&self) -> i64 {
+        self.record.tally.posts
     }
 
     /// How many accounts follow it.
@@ -168,7 +188,7 @@ impl Account {
         Ok(Relationship { view: self.view.clone(), from: self.record.clone(), to })
     }
 
-    /// The accounts on one of its lists, or those that list it, newest first. An app's mutes are empty to all but their owner.
+    /// The accounts on one of its lists, or those that list it, newest first. An app's mutes and blocks are empty to all but their owner.
     async fn related(
         &self,
         #[graphql(desc = "Which list.")] kind: RelationKind,
@@ -196,6 +216,44 @@ impl Account {
     ) -> Result<CommunityConnection> {
         let list = AccountList::From(LinkKind::Subscription, &self.record);
         Ok(CommunityConnection(self.accounts(list, Paging { first, after, last, before }).await?.0))
+    }
+
+    /// What others have done to it, newest first. An app's account must be the viewer.
+    async fn notifications(
+        &self,
+        kinds: Option<Vec<NotificationKind>>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<NotificationConnection> {
+        let list = Box::pin(self.view.notifications(
+            &self.record,
+            notification::kinds(kinds),
+            arguments::filter(filter),
+        ))
+        .await?;
+        Ok(NotificationConnection(
+            Box::pin(list.page(&Paging { first, after, last, before })).await?,
+        ))
+    }
+
+    /// How many of its notifications are unread, up to 1,000.
+    async fn unread_notification_count(
+        &self,
+        #[graphql(desc = "The cursor of the newest one that has been read. Without it all count.")]
+        since: Option<String>,
+        kinds: Option<Vec<NotificationKind>>,
+        filter: Option<FeedFilter>,
+    ) -> Result<usize> {
+        let list = Box::pin(self.view.notifications(
+            &self.record,
+            notification::kinds(kinds),
+            arguments::filter(filter),
+        ))
+        .await?;
+        Ok(Box::pin(list.count_since(since.as_deref())).await?)
     }
 
     /// The labels on it.

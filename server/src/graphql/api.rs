@@ -9,6 +9,7 @@ use futures_util::{FutureExt, Stream, StreamExt};
 
 use super::error::Code;
 use super::limits::{self, TextBudget};
+use super::persisted::PersistedQueries;
 use super::plan::Plan;
 use super::rendered::RenderedPosts;
 use super::{Limits, Mutation, Query, Subscription, schema_builder};
@@ -29,6 +30,7 @@ pub struct Api {
     limits: Limits,
     /// Clients send the same few queries over and over.
     plans: quick_cache::sync::Cache<PlanKey, Arc<Plan>>,
+    persisted: PersistedQueries,
 }
 
 /// A request that is valid and within the limits.
@@ -59,10 +61,16 @@ impl Api {
             .data(RenderedPosts::new(cache_bytes));
         // Our own limit comes first, with a coded error. A plan can nest twice as deep as its query.
         let schema = schema.limit_recursive_depth(2 * limits::MAX_NESTING).finish();
-        Self { schema, limits, plans: quick_cache::sync::Cache::new(CACHED_PLANS) }
+        Self {
+            schema,
+            limits,
+            plans: quick_cache::sync::Cache::new(CACHED_PLANS),
+            persisted: PersistedQueries::default(),
+        }
     }
 
     pub fn prepare(&self, mut request: Request, asker: Asker) -> Result<Prepared, ServerError> {
+        self.persisted.resolve(&mut request)?;
         let plan = self.plan(&mut request)?;
         for (name, value) in plan.defaults.iter() {
             request.variables.entry(name.clone()).or_insert_with(|| value.clone());

@@ -26,7 +26,6 @@ pub enum Network {
 
 /// The order of a feed.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]
-#[graphql(remote = "feeds::Sort")]
 pub enum FeedSort {
     /// Newest first.
     New,
@@ -34,6 +33,31 @@ pub enum FeedSort {
     Hot,
     /// By engagement and age: ten times the engagement is worth 2.8 days.
     Trending,
+    /// By engagement alone, weighted by the renown of whoever gave it.
+    Top,
+}
+
+impl From<FeedSort> for feeds::Sort {
+    fn from(sort: FeedSort) -> Self {
+        match sort {
+            FeedSort::New => Self::New,
+            FeedSort::Hot => Self::Hot,
+            FeedSort::Trending => Self::Trending,
+            FeedSort::Top => Self::Top,
+        }
+    }
+}
+
+/// The order of a post's replies.
+#[derive(Clone, Copy, PartialEq, Eq, Enum)]
+#[graphql(remote = "feeds::ReplySort")]
+pub enum ReplySort {
+    /// Newest first.
+    New,
+    /// Oldest first.
+    Old,
+    /// As the `TOP` sort of a feed.
+    Top,
 }
 
 /// Narrows a feed. It applies before the page is cut, so pages stay full.
@@ -59,6 +83,7 @@ fn shared_description(argument: &str) -> Option<&'static str> {
         "last" => "How many items to take from the end, in place of `first`.",
         "before" => "Only items before this cursor.",
         "filter" => "Narrows the feed.",
+        "kinds" => "Only these kinds. The default is all.",
         "sort" => "The order.",
         "account" => "An account's reference, or a name that only one account has.",
         _ => return None,

@@ -9,8 +9,11 @@ use super::action::Action;
 use super::community::{Community, Membership};
 use super::label::LabelEvent;
 use super::post::Post;
+use super::post_result::ThreadItem;
 use super::rendered::ListedPost;
-use crate::feeds::{AccountRecord, FeedItem, LoggedAction, LoggedLabel, Page, Standing, View};
+use crate::feeds::{
+    self, AccountRecord, FeedItem, LoggedAction, LoggedLabel, Page, Standing, View,
+};
 
 /// Where a page stands in its list.
 #[derive(SimpleObject)]
@@ -26,7 +29,7 @@ pub struct PageInfo {
 }
 
 impl PageInfo {
-    fn of<T>(page: &Page<T>) -> Self {
+    pub fn of<T>(page: &Page<T>) -> Self {
         Self {
             has_next_page: page.has_next,
             has_previous_page: page.has_previous,
@@ -36,7 +39,10 @@ impl PageInfo {
     }
 }
 
-fn edges<'a, T, Edge>(page: &'a Page<T>, edge: impl Fn(&View, &'a T, String) -> Edge) -> Vec<Edge> {
+pub fn edges<'a, T, Edge>(
+    page: &'a Page<T>,
+    edge: impl Fn(&View, &'a T, String) -> Edge,
+) -> Vec<Edge> {
     page.items
         .iter()
         .enumerate()
@@ -153,4 +159,8 @@ connection!(
 connection!(
     /// A page of actions.
     ActionConnection, ActionEdge: LoggedAction => Action, Action::new
+);
+connection!(
+    /// A page of a thread.
+    ThreadConnection, ThreadEdge: feeds::ThreadItem => ThreadItem, ThreadItem::new
 );

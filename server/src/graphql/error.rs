@@ -13,6 +13,7 @@ pub enum Code {
     TooCostly,
     Unavailable,
     Internal,
+    PersistedQueryNotFound,
 }
 
 impl Code {
@@ -27,6 +28,7 @@ impl Code {
                 Self::TooCostly => "TOO_COSTLY",
                 Self::Unavailable => "UNAVAILABLE",
                 Self::Internal => "INTERNAL",
+                Self::PersistedQueryNotFound => "PERSISTED_QUERY_NOT_FOUND",
             },
         );
         Some(extensions)

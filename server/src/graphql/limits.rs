@@ -12,7 +12,7 @@ use async_graphql_value::Value as Argument;
 
 use super::error::{Code, coded};
 use super::plan::{Plan, Selected, Variant};
-use crate::feeds::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE};
+use crate::feeds::{DEFAULT_PAGE_SIZE, MAX_ANCESTORS, MAX_PAGE_SIZE};
 
 /// Of brackets of any kind, and of fragments. Reading a query recurses on each, so this guards the stack.
 pub const MAX_NESTING: usize = 128;
@@ -195,10 +195,11 @@ fn measure(variants: &[Variant], page: u64, variables: &Variables) -> (usize, u6
             let (depth, below) = measure(&field.variants, page_size(field, variables), variables);
             let length = match field.name.node.as_str() {
                 "edges" | "nodes" => page,
+                "trendingTags" | "trendingCategories" => page_size(field, variables),
                 name => typical_length(name),
             };
-            cost =
-                cost.saturating_add(below.saturating_mul(length)).saturating_add(field.occurrences);
+            let own = field.occurrences.saturating_add(rows_read(&field.name.node));
+            cost = cost.saturating_add(below.saturating_mul(length)).saturating_add(own);
             deepest = deepest.max(depth + 1);
         }
         costliest = costliest.max(cost);
@@ -244,10 +245,23 @@ impl TextBudget {
     }
 }
 
+/// For the fields that read far more than they return.
+fn rows_read(field: &str) -> u64 {
+    match field {
+        "recommended"
+        | "search"
+        | "trendingTags"
+        | "trendingCategories"
+        | "unreadNotificationCount" => 1000,
+        _ => 0,
+    }
+}
+
 /// For the lists that take no page size. Introspection's can be nested without end.
 fn typical_length(field: &str) -> u64 {
     match field {
         "pinned" => MAX_PAGE_SIZE as u64,
+        "ancestors" => MAX_ANCESTORS as u64,
         "types" => 50,
         "fields" | "inputFields" => 6,
         "args" | "interfaces" | "possibleTypes" => 2,

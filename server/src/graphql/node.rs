@@ -31,11 +31,12 @@ pub enum NodeId {
 
 impl From<NodeId> for ID {
     fn from(id: NodeId) -> Self {
-        Self(
-            BASE64
-                .encode(postcard::to_slice(&id, &mut [0; 24]).expect("a tag and two integers fit")),
-        )
+        opaque_id(&id)
     }
+}
+
+pub fn opaque_id(id: &impl Serialize) -> ID {
+    ID(BASE64.encode(postcard::to_slice(id, &mut [0; 24]).expect("two tags and two integers fit")))
 }
 
 impl Node {

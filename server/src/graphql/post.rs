@@ -1,18 +1,21 @@
-use async_graphql::{Context, Enum, ID, Json, Object, SimpleObject, Union};
+use async_graphql::{Context, ID, Json, Object, SimpleObject};
+use feedloom_entity::post_content::FacetKind;
 use serde_json::Value;
 
 use super::account::Account;
-use super::arguments::{self, FeedFilter, Network};
+use super::arguments::{self, FeedFilter, Network, ReplySort};
 use super::attachment::{Facet, LinkCard, Media};
 use super::community::Community;
-use super::connection::{AccountConnection, FeedConnection};
+use super::connection::{AccountConnection, FeedConnection, ThreadConnection};
 use super::error::{Result, or_null};
 use super::label::Label;
 use super::limits::TextBudget;
 use super::node::NodeId;
-use crate::event::LinkKind;
+use super::post_result::PostResult;
+use crate::event::{FULL_STRENGTH, LinkKind};
 use crate::feeds::{AccountList, Paging, PostRecord, View, VisiblePost};
 use crate::source::app::DateTime;
+use crate::{chain_body, excerpt, permalink};
 
 pub struct Post {
     view: View,
@@ -37,11 +40,10 @@ impl Post {
     }
 
     async fn linked(&self, ctx: &Context<'_>, id: Option<i64>) -> Option<PostResult> {
-        let result = |found| match found {
-            Ok(post) => PostResult::Post(Self::new(&self.view, post)),
-            Err(hidden) => PostResult::UnavailablePost(UnavailablePost::from(hidden)),
-        };
-        or_null(ctx, Box::pin(self.view.post(id?)).await.map(result).map(Some))
+        let found = or_null(ctx, Box::pin(self.view.post(id?)).await.map(Some))?;
+        // Retention can remove a thread's first post before the last of its replies.
+        let is_forgotten = found.as_ref().is_err_and(|hidden| hidden.reference().is_empty());
+        (!is_forgotten).then(|| PostResult::new(&self.view, found))
     }
 
     async fn accounts(&self, list: AccountList<'_>, paging: Paging) -> Result<AccountConnection> {
@@ -84,6 +86,35 @@ impl Post {
         if TextBudget::admits(ctx, text.len()) { text } else { "" }
     }
 
+    /// Its start as one line of at most 280 characters, without a chain's Markdown and HTML.
+    async fn excerpt(&self, ctx: &Context<'_>) -> String {
+        let PostRecord { row, content, .. } = self.record();
+        if TextBudget::admits(ctx, excerpt::cost(row.network, &content.text)) {
+            excerpt::of(row.network, &content.text)
+        } else {
+            String::new()
+        }
+    }
+
+    /// Its page on its network's own site, or the `url` that an app gave.
+    async fn url(&self) -> Option<String> {
+        self.record().content.url.clone().or_else(|| permalink::of(&self.record().row.reference))
+    }
+
+    /// The references of the accounts that it mentions, whether or not they exist.
+    async fn mentions(&self, ctx: &Context<'_>) -> Vec<String> {
+        let PostRecord { row, content, .. } = self.record();
+        let marked = content.facets.iter().filter(|facet| facet.kind == FacetKind::Mention);
+        let mut mentions = match row.network.is_chain() {
+            _ if !TextBudget::admits(ctx, content.text.len()) => Vec::new(),
+            true => chain_body::mentions(row.network, &content.text),
+            false => marked.map(|facet| facet.value.clone()).collect(),
+        };
+        mentions.sort_unstable();
+        mentions.dedup();
+        mentions
+    }
+
     /// The one that it names, else its first tag. A reply has its thread's.
     async fn category(&self) -> Option<&str> {
         self.record().row.category.as_deref()
@@ -116,7 +147,7 @@ impl Post {
         media.take_while(|it| TextBudget::admits(ctx, it.bytes())).collect()
     }
 
-    /// The mentions, links and tags that its author marked in `text`.
+    /// The mentions, links and tags in `text`. Empty on a chain, where `text` is Markdown.
     async fn facets(&self, ctx: &Context<'_>) -> Vec<Facet<'_>> {
         let content = &self.record().content;
         let facets = content.facets.iter().map(|facet| Facet::new(facet, &content.text));
@@ -149,13 +180,51 @@ impl Post {
         self.linked(ctx, self.record().row.parent).await
     }
 
+    /// The first post of its thread, as far as that is known. Null for a top-level post.
+    async fn root(&self, ctx: &Context<'_>) -> Option<PostResult> {
+        self.linked(ctx, self.record().row.root).await
+    }
+
+    /// The posts above it, ending with its parent. Of more than 100, the nearest.
+    async fn ancestors(&self) -> Result<Vec<PostResult>> {
+        let found = Box::pin(self.view.ancestors(&self.post)).await?;
+        Ok(found.into_iter().map(|post| PostResult::new(&self.view, post)).collect())
+    }
+
     /// The post that it quotes.
     async fn quoted(&self, ctx: &Context<'_>) -> Option<PostResult> {
         self.linked(ctx, self.record().row.quoted).await
     }
 
-    /// Its direct replies, newest first.
+    /// Its direct replies.
     async fn replies(
+        &self,
+        #[graphql(default_with = "ReplySort::New")] sort: ReplySort,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        let replies = self.view.replies(&self.post, sort.into(), arguments::filter(filter));
+        Ok(FeedConnection(Box::pin(replies.page(&Paging { first, after, last, before })).await?))
+    }
+
+    /// Its replies at any depth, each followed by its own, and oldest first.
+    async fn descendants(
+        &self,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+    ) -> Result<ThreadConnection> {
+        let paging = Paging { first, after, ..Default::default() };
+        Ok(ThreadConnection(
+            Box::pin(self.view.descendants(&self.post, arguments::filter(filter), &paging)).await?,
+        ))
+    }
+
+    /// The posts that quote it, newest first.
+    async fn quotes(
         &self,
         filter: Option<FeedFilter>,
         first: Option<i32>,
@@ -163,8 +232,18 @@ impl Post {
         last: Option<i32>,
         before: Option<String>,
     ) -> Result<FeedConnection> {
-        let replies = self.view.replies(&self.post, arguments::filter(filter));
-        Ok(FeedConnection(Box::pin(replies.page(&Paging { first, after, last, before })).await?))
+        let quotes = self.view.quotes(&self.post, arguments::filter(filter));
+        Ok(FeedConnection(Box::pin(quotes.page(&Paging { first, after, last, before })).await?))
+    }
+
+    /// How many posts quote it.
+    async fn quote_count(&self) -> i64 {
+        self.record().tally.quotes
+    }
+
+    /// A chain's downvotes.
+    async fn downvote_count(&self) -> i64 {
+        self.record().tally.downvotes
     }
 
     /// Likes and upvotes, the author's own included.
@@ -202,6 +281,17 @@ impl Post {
         .await
     }
 
+    /// Who has voted it down, newest first.
+    async fn downvoted_by(
+        &self,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<AccountConnection> {
+        self.accounts(AccountList::Against(&self.post), Paging { first, after, last, before }).await
+    }
+
     /// Who reposted it, newest first.
     async fn reposted_by(
         &self,
@@ -215,6 +305,20 @@ impl Post {
             Paging { first, after, last, before },
         )
         .await
+    }
+
+    /// What the viewer has done to it. Null with no viewer.
+    async fn viewer(&self, ctx: &Context<'_>) -> Option<PostViewerState> {
+        let link = |kind| self.view.viewer_link(kind, &self.post);
+        let links =
+            Box::pin(async { tokio::try_join!(link(LinkKind::Vote), link(LinkKind::Repost)) })
+                .await;
+        let (vote, repost) = or_null(ctx, links.map(|(vote, repost)| vote.zip(repost)))?;
+        Some(PostViewerState {
+            liked: vote > 0,
+            reposted: repost > 0,
+            vote: 100.0 * vote as f64 / FULL_STRENGTH as f64,
+        })
     }
 
     /// The labels on it and on its author.
@@ -240,41 +344,13 @@ impl Post {
     }
 }
 
-/// A post, or why it cannot be shown.
-#[derive(Union)]
-pub enum PostResult {
-    Post(Post),
-    UnavailablePost(UnavailablePost),
-}
-
-/// Stands in for a parent or a quoted post that cannot be shown.
+/// What the viewer has done to a post.
 #[derive(SimpleObject)]
-pub struct UnavailablePost {
-    /// The post's reference.
-    #[graphql(name = "ref")]
-    reference: String,
-    /// Why it cannot be shown.
-    reason: UnavailableReason,
-}
-
-impl From<crate::feeds::Unavailable> for UnavailablePost {
-    fn from(hidden: crate::feeds::Unavailable) -> Self {
-        Self { reference: hidden.reference().to_owned(), reason: hidden.reason.into() }
-    }
-}
-
-/// Why a post cannot be shown.
-#[derive(Clone, Copy, PartialEq, Eq, Enum)]
-#[graphql(remote = "crate::visibility::Absence")]
-pub enum UnavailableReason {
-    /// Its author deleted it.
-    Deleted,
-    /// A label removes it or its author.
-    TakenDown,
-    /// A block stands between it and the viewer, or its author shows it only to those signed in.
-    Blocked,
-    /// Its author is deactivated.
-    AuthorInactive,
-    /// It has not arrived.
-    NotIndexed,
+pub struct PostViewerState {
+    /// They like it, or have voted it up.
+    liked: bool,
+    /// They have reposted it.
+    reposted: bool,
+    /// Their vote, in percent: 100 for a like, 0 for none, and down to -100 on a chain.
+    vote: f64,
 }

@@ -1,19 +1,23 @@
 use std::sync::Arc;
 
-use async_graphql::{Context, ID, Object};
+use async_graphql::{Context, ID, Object, SimpleObject};
 
 use super::account::Account;
 use super::action::ActionState;
 use super::arguments::{self, FeedFilter, FeedSort};
 use super::community::Community;
 use super::connection::{
-    ActionConnection, CommunityConnection, FeedConnection, LabelEventConnection,
+    AccountConnection, ActionConnection, CommunityConnection, FeedConnection, LabelEventConnection,
 };
 use super::error::{Result, or_null};
+use super::explanation::{ExplainedSort, Explanation};
 use super::node::Node;
 use super::post::Post;
 use super::source::Source;
-use crate::feeds::{self, AccountList, Asker, Feeds, LabelQuery, Paging, Selector, Sort, View};
+use super::subscription::{FeedSelector, selector};
+use crate::feeds::{
+    self, AccountList, Asker, Feeds, LabelQuery, Paging, Search, Selector, Sort, TrendKind, View,
+};
 use crate::source::status::SharedStatus;
 
 pub struct Query;
@@ -30,6 +34,25 @@ async fn page(
 ) -> Result<FeedConnection> {
     let feed = view(ctx).await?.feed(&selector, arguments::filter(filter)).await?;
     Ok(FeedConnection(feed.page(&paging).await?))
+}
+
+/// A tag or a category that is getting attention.
+#[derive(SimpleObject)]
+pub struct Trend {
+    /// What to pass to `tag` or `category`.
+    name: String,
+    /// Its part of the attention that the first 500 posts of `trending` have, from 0 to 1.
+    share: f64,
+}
+
+async fn trends(
+    ctx: &Context<'_>,
+    kind: TrendKind,
+    filter: Option<FeedFilter>,
+    first: Option<i32>,
+) -> Result<Vec<Trend>> {
+    let trends = view(ctx).await?.trends(kind, arguments::filter(filter), first).await?;
+    Ok(trends.into_iter().map(|feeds::Trend { name, share }| Trend { name, share }).collect())
 }
 
 /// Feeds and look-ups. Something that is missing or hidden is null, and its lists are empty.
@@ -166,6 +189,102 @@ impl Query {
             Paging { first, after, last, before },
         )
         .await
+    }
+
+    /// Top-level posts as in `hot`, with engagement weighted by renown.
+    async fn recommended(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(
+            desc = "Re-ranks the first 500 to favour what this account's follows engaged with, and leaves out its own posts and theirs."
+        )]
+        account: Option<String>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        let (view, paging) = (view(ctx).await?, Paging { first, after, last, before });
+        Ok(FeedConnection(
+            view.recommended(account.as_deref(), arguments::filter(filter), &paging).await?,
+        ))
+    }
+
+    /// Posts and replies that have every word and phrase, newest first.
+    async fn search(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(
+            desc = "Words, and phrases in quotation marks. Case, accents and all other punctuation are ignored."
+        )]
+        query: String,
+        #[graphql(desc = "Only this account's posts.")] author: Option<String>,
+        #[graphql(desc = "Only posts with this tag.")] tag: Option<String>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<FeedConnection> {
+        let feed = view(ctx)
+            .await?
+            .search(Search { query, author, tag }, arguments::filter(filter))
+            .await?;
+        Ok(FeedConnection(feed.page(&Paging { first, after, last, before }).await?))
+    }
+
+    /// Accounts by the start of their handle, or of any word of their display name, in alphabetical order.
+    async fn search_accounts(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "What has been typed so far. Case and accents are ignored.")]
+        prefix: String,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<AccountConnection> {
+        Ok(AccountConnection(
+            view(ctx)
+                .await?
+                .search_accounts(&prefix, &Paging { first, after, last, before })
+                .await?,
+        ))
+    }
+
+    /// The tags of the posts that lead `trending`, the most prominent first.
+    async fn trending_tags(
+        &self,
+        ctx: &Context<'_>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+    ) -> Result<Vec<Trend>> {
+        trends(ctx, TrendKind::Tags, filter, first).await
+    }
+
+    /// Their categories, likewise.
+    async fn trending_categories(
+        &self,
+        ctx: &Context<'_>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+    ) -> Result<Vec<Trend>> {
+        trends(ctx, TrendKind::Categories, filter, first).await
+    }
+
+    /// Why a post is in a feed as this request would see it, or why not.
+    async fn explain(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "The post's reference.")] post: String,
+        #[graphql(desc = "Defaults to the feed of everything.")] feed: Option<FeedSelector>,
+        #[graphql(default_with = "ExplainedSort::New")] sort: ExplainedSort,
+        filter: Option<FeedFilter>,
+    ) -> Result<Explanation> {
+        let view = view(ctx).await?;
+        let feed = view.feed(&selector(feed, sort.into()), arguments::filter(filter)).await?;
+        Ok(Explanation::new(&view, feed.explain(&post).await?))
     }
 
     /// One community.

@@ -13,6 +13,8 @@ pub enum RelationKind {
     Follows,
     /// Those whom it mutes.
     Mutes,
+    /// Those whom it blocks.
+    Blocks,
     /// Those whom it blacklists. That hides nothing; front ends show a warning.
     Blacklists,
     /// Those whose mutes it takes on.
@@ -26,6 +28,7 @@ impl From<RelationKind> for LinkKind {
         match kind {
             RelationKind::Follows => Self::Follow,
             RelationKind::Mutes => Self::Mute,
+            RelationKind::Blocks => Self::Block,
             RelationKind::Blacklists => Self::Blacklist,
             RelationKind::FollowsMutes => Self::MuteFollow,
             RelationKind::FollowsBlacklist => Self::BlacklistFollow,

@@ -6,7 +6,7 @@ use crate::source::status::Status;
 /// A network or a labeler that this server follows live.
 #[derive(SimpleObject)]
 pub struct Source {
-    /// `hive`, `steem`, `bluesky`, or `labeler` and a DID.
+    /// `hive`, `steem`, `bluesky`, `labeler` and a DID, or in the demo `simulated`.
     name: String,
     /// The last block, `seq` or `time_us` that can be read.
     position: Option<String>,
@@ -14,6 +14,8 @@ pub struct Source {
     connected: bool,
     /// How old the last event that can be read is. It also grows while a source is merely quiet.
     lag_seconds: Option<f64>,
+    /// How many events were committed in each of the last 60 seconds, the latest last.
+    recent_rates: Vec<u64>,
     /// The spans whose events upstream no longer had, the latest last.
     gaps: Vec<Gap>,
     /// A chain's last irreversible block.
@@ -58,6 +60,7 @@ impl From<&Status> for Source {
                 .flat_map(|stored| &*stored.gaps)
                 .map(|gap| Gap { from: DateTime(gap.from), until: DateTime(gap.until) })
                 .collect(),
+            recent_rates: status.recent_rates(),
             connected: status.connected,
             head: status.head.map(|block| block.to_string()),
             blocks_behind: status.blocks_behind(),

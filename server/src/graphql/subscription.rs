@@ -8,11 +8,14 @@ use super::arguments::{self, FeedFilter};
 use super::connection::FeedEdge;
 use super::error::{Code, FieldError, Result};
 use super::node::NodeId;
-use crate::feeds::{Asker, Feeds, LiveEvent, LiveUpdate, Selector, Sort};
+use super::notification::{self, NotificationEvent, NotificationKind};
+use crate::feeds::{
+    Asker, FeedWatch, Feeds, LiveEvent, LiveUpdate, NotificationWatch, Selector, Sort, Watch,
+};
 
 pub struct Subscription;
 
-/// A feed to subscribe to. Give exactly one field.
+/// A feed to subscribe to, or to explain. Give exactly one field.
 #[derive(OneofObject)]
 pub enum FeedSelector {
     /// This account's `following` feed.
@@ -59,48 +62,62 @@ pub struct FeedEvent {
     edge: Option<FeedEdge>,
 }
 
-impl From<LiveUpdate> for FeedEvent {
-    fn from(LiveUpdate { view, cursor, event }: LiveUpdate) -> Self {
-        let cursor = view.encode_live(cursor);
-        let shown = |kind, item| {
-            let edge = FeedEdge::new(&view, item, cursor.clone());
-            (kind, Some(edge.post().node_id()), Some(edge))
-        };
-        let (kind, post_id, edge) = match event {
-            LiveEvent::Added(item) | LiveEvent::Restored(item) => shown(FeedEventKind::Added, item),
-            LiveEvent::Updated(item) => shown(FeedEventKind::Updated, item),
-            LiveEvent::Removed { post, serial } => {
-                (FeedEventKind::Removed, Some(NodeId::Post { id: post, serial }.into()), None)
-            }
-            LiveEvent::Gap => (FeedEventKind::Gap, None, None),
-        };
-        Self { kind, cursor, post_id, edge }
+/// What happened, to which item, or to which that has gone.
+pub fn describe<Item, Id>(event: LiveEvent<Item, Id>) -> (FeedEventKind, Option<Item>, Option<Id>) {
+    match event {
+        LiveEvent::Added(item) | LiveEvent::Restored(item) => {
+            (FeedEventKind::Added, Some(item), None)
+        }
+        LiveEvent::Updated(item) => (FeedEventKind::Updated, Some(item), None),
+        LiveEvent::Removed(id) => (FeedEventKind::Removed, None, Some(id)),
+        LiveEvent::Gap => (FeedEventKind::Gap, None, None),
     }
 }
 
-async fn updates(
-    ctx: &Context<'_>,
-    feed: Option<FeedSelector>,
-    filter: Option<FeedFilter>,
-    after: Option<String>,
-) -> Result<impl Stream<Item = Result<LiveUpdate>> + use<>> {
-    let selector = match feed {
-        None => Selector::Everything(Sort::New),
-        Some(FeedSelector::Following(account)) => Selector::Following(account),
-        Some(FeedSelector::Mentions(account)) => Selector::Mentions(account),
-        Some(FeedSelector::Category(name)) => Selector::Category(name, Sort::New),
-        Some(FeedSelector::Tag(name)) => Selector::Tag(name, Sort::New),
-        Some(FeedSelector::Community(name)) => Selector::Community(name),
-        Some(FeedSelector::Subscribed(account)) => Selector::Subscribed(account, Sort::New),
-        Some(FeedSelector::Author(account)) => Selector::Author(account),
-        Some(FeedSelector::Thread(post)) => Selector::Thread(post),
-    };
-    let (feeds, asker) =
-        (ctx.data_unchecked::<Arc<Feeds>>().clone(), ctx.data_unchecked::<Asker>().clone());
-    Ok(feeds.subscribe(asker, selector, arguments::filter(filter), after).await?.err_into())
+impl From<LiveUpdate<FeedWatch>> for FeedEvent {
+    fn from(LiveUpdate { view, cursor, event }: LiveUpdate<FeedWatch>) -> Self {
+        let (cursor, (kind, item, removed)) = (view.encode_live(cursor), describe(event));
+        let edge = item.map(|item| FeedEdge::new(&view, item, cursor.clone()));
+        let removed = removed.map(|(id, serial)| NodeId::Post { id, serial }.into());
+        Self {
+            kind,
+            cursor,
+            post_id: edge.as_ref().map(|edge| edge.post().node_id()).or(removed),
+            edge,
+        }
+    }
 }
 
-/// Live feeds, over the `graphql-transport-ws` protocol. Events come in order, and none comes twice.
+/// A feed that has only one order ignores `sort`.
+pub fn selector(feed: Option<FeedSelector>, sort: Sort) -> Selector {
+    match feed {
+        None => Selector::Everything(sort),
+        Some(FeedSelector::Following(account)) => Selector::Following(account),
+        Some(FeedSelector::Mentions(account)) => Selector::Mentions(account),
+        Some(FeedSelector::Category(name)) => Selector::Category(name, sort),
+        Some(FeedSelector::Tag(name)) => Selector::Tag(name, sort),
+        Some(FeedSelector::Community(name)) => Selector::Community(name, sort),
+        Some(FeedSelector::Subscribed(account)) => Selector::Subscribed(account, sort),
+        Some(FeedSelector::Author(account)) => Selector::Author(account),
+        Some(FeedSelector::Thread(post)) => Selector::Thread(post),
+    }
+}
+
+fn watch(feed: Option<FeedSelector>, filter: Option<FeedFilter>) -> FeedWatch {
+    FeedWatch { selector: selector(feed, Sort::New), filter: arguments::filter(filter) }
+}
+
+async fn updates<W: Watch>(
+    ctx: &Context<'_>,
+    watch: W,
+    after: Option<String>,
+) -> Result<impl Stream<Item = Result<LiveUpdate<W>>> + use<W>> {
+    let (feeds, asker) =
+        (ctx.data_unchecked::<Arc<Feeds>>().clone(), ctx.data_unchecked::<Asker>().clone());
+    Ok(feeds.subscribe(asker, watch, after).await?.err_into())
+}
+
+/// Live feeds, over a WebSocket or server-sent events. Events come in order, and none comes twice.
 #[Subscription]
 impl Subscription {
     /// Each post that enters a feed. It fails with `CURSOR_EXPIRED` if `after` is older than the history kept.
@@ -112,7 +129,7 @@ impl Subscription {
         #[graphql(desc = "A page's `liveCursor`, or the last `cursor` received. Defaults to now.")]
         after: Option<String>,
     ) -> Result<impl Stream<Item = Result<FeedEdge>> + use<>> {
-        Ok(updates(ctx, feed, filter, after).await?.try_filter_map(|LiveUpdate { view, cursor, event }| {
+        Ok(updates(ctx, watch(feed, filter), after).await?.try_filter_map(|LiveUpdate { view, cursor, event }| {
             ready(match event {
                 LiveEvent::Added(item) => Ok(Some(FeedEdge::new(&view, item, view.encode_live(cursor)))),
                 LiveEvent::Gap => {
@@ -133,6 +150,24 @@ impl Subscription {
         #[graphql(desc = "A page's `liveCursor`, or the last `cursor` received. Defaults to now.")]
         after: Option<String>,
     ) -> Result<impl Stream<Item = Result<FeedEvent>> + use<>> {
-        Ok(updates(ctx, feed, filter, after).await?.map_ok(FeedEvent::from))
+        Ok(updates(ctx, watch(feed, filter), after).await?.map_ok(FeedEvent::from))
+    }
+
+    /// Each notification that an account gains or loses. An app's account must be the viewer.
+    async fn notifications(
+        &self,
+        ctx: &Context<'_>,
+        #[graphql(desc = "Defaults to the viewer.")] account: Option<String>,
+        kinds: Option<Vec<NotificationKind>>,
+        filter: Option<FeedFilter>,
+        #[graphql(desc = "A page's `liveCursor`, or the last `cursor` received. Defaults to now.")]
+        after: Option<String>,
+    ) -> Result<impl Stream<Item = Result<NotificationEvent>> + use<>> {
+        let watch = NotificationWatch {
+            account,
+            kinds: notification::kinds(kinds),
+            filter: arguments::filter(filter),
+        };
+        Ok(updates(ctx, watch, after).await?.map_ok(NotificationEvent::from))
     }
 }

@@ -6,7 +6,7 @@ use axum::http::HeaderMap;
 use subtle::ConstantTimeEq;
 
 use super::Server;
-use crate::feeds::Asker;
+use crate::feeds::{Asker, Identity};
 
 /// Kept out of logs by its `Debug`.
 #[derive(Clone)]
@@ -18,11 +18,8 @@ impl AdminToken {
         Some(token.trim()).filter(|token| !token.is_empty()).map(|token| Self(token.to_owned()))
     }
 
-    fn is_in(&self, authorization: &str) -> bool {
-        authorization.split_once(' ').is_some_and(|(scheme, token)| {
-            scheme.eq_ignore_ascii_case("bearer")
-                && token.trim().as_bytes().ct_eq(self.0.as_bytes()).into()
-        })
+    fn is(&self, token: &str) -> bool {
+        token.as_bytes().ct_eq(self.0.as_bytes()).into()
     }
 }
 
@@ -40,14 +37,17 @@ pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 impl Server {
     /// `field` gives the value of a header, or of the same name in a WebSocket's first message.
     pub(super) fn asker<'a>(&self, field: impl Fn(&str) -> Option<&'a str>) -> Asker {
-        let is_admin = self
-            .admin_token
-            .as_ref()
-            .zip(field("authorization"))
-            .is_some_and(|(token, given)| token.is_in(given));
-        Asker {
-            is_admin,
-            viewer: field("x-viewer").filter(|name| !name.is_empty()).map(str::to_owned),
-        }
+        let token = field("authorization").and_then(|value| value.split_once(' '));
+        let token = token
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token.trim());
+        let is_admin =
+            self.admin_token.as_ref().zip(token).is_some_and(|(admin, token)| admin.is(token));
+        let identity = match (self.jwt.as_ref().zip(token), field("x-viewer")) {
+            (Some((verifier, token)), _) if !is_admin => verifier.identify(token),
+            (_, Some(name)) if !name.is_empty() => Identity::Named(name.to_owned()),
+            _ => Identity::Anonymous,
+        };
+        Asker { is_admin, identity }
     }
 }

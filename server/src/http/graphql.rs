@@ -9,17 +9,20 @@ use axum::extract::rejection::{BytesRejection, QueryRejection};
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::{Query, State};
-use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE};
+use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, ETAG, VARY};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures_util::stream;
 use serde::{Deserialize, Serialize};
+use siphasher::sip::SipHasher13;
 
 use super::auth::header;
-use super::{Server, websocket};
+use super::{Server, sse, websocket};
 use crate::graphql::{Code, coded};
 
 const JSON: &str = "application/json; charset=utf-8";
 const GRAPHQL_RESPONSE: &str = "application/graphql-response+json; charset=utf-8";
+const NO_QUERY: &str = "give one `query` parameter, or explore the API at /playground";
 /// Most pages fit, so the buffer is not grown and copied.
 const TYPICAL_RESPONSE_BYTES: usize = 16 << 10;
 
@@ -27,17 +30,42 @@ const TYPICAL_RESPONSE_BYTES: usize = 16 << 10;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object with `query`")]
 pub struct Parameters<V = Variables> {
-    query: String,
+    /// A persisted query has only its hash, in `extensions`.
+    query: Option<String>,
     operation_name: Option<String>,
     variables: Option<V>,
+    extensions: Option<V>,
 }
 
 impl From<Parameters> for async_graphql::Request {
     fn from(parameters: Parameters) -> Self {
+        let Parameters { query, operation_name, variables, extensions } = parameters;
         let mut request =
-            Self::new(parameters.query).variables(parameters.variables.unwrap_or_default());
-        request.operation_name = parameters.operation_name.filter(|name| !name.is_empty());
+            Self::new(query.unwrap_or_default()).variables(variables.unwrap_or_default());
+        request.operation_name = operation_name.filter(|name| !name.is_empty());
+        let extensions = extensions.iter().flat_map(|it| it.iter());
         request
+            .extensions
+            .extend(extensions.map(|(name, value)| (name.to_string(), value.clone())));
+        request
+    }
+}
+
+impl TryFrom<Parameters<String>> for Parameters {
+    type Error = String;
+
+    fn try_from(in_url: Parameters<String>) -> Result<Self, String> {
+        let object = |name: &str, text: Option<String>| {
+            let parsed = text.filter(|text| !text.is_empty()).map(|text| parse(&text)).transpose();
+            parsed.map_err(|error| format!("`{name}` is not a JSON object: {error}"))
+        };
+        let Parameters { query, operation_name, variables, extensions } = in_url;
+        Ok(Self {
+            query,
+            operation_name,
+            variables: object("variables", variables)?,
+            extensions: object("extensions", extensions)?,
+        })
     }
 }
 
@@ -50,6 +78,14 @@ struct Body<'a> {
     errors: &'a [ServerError],
 }
 
+impl Body<'_> {
+    fn json(&self) -> Vec<u8> {
+        let mut json = Vec::with_capacity(TYPICAL_RESPONSE_BYTES);
+        serde_json::to_writer(&mut json, self).expect("GraphQL values always serialize");
+        json
+    }
+}
+
 pub async fn get(
     State(server): State<Arc<Server>>,
     headers: HeaderMap,
@@ -59,27 +95,11 @@ pub async fn get(
     if let Ok(upgrade) = upgrade {
         return websocket::accept(server, upgrade, headers);
     }
-    let Ok(Query(Parameters { query, operation_name, variables })) = parameters else {
-        return refuse(
-            &headers,
-            StatusCode::BAD_REQUEST,
-            "give one `query` parameter, or explore the API at /playground",
-        );
-    };
-    match variables
-        .filter(|text| !text.is_empty())
-        .map(|text| serde_json::from_str(&text))
-        .transpose()
-    {
-        Ok(variables) => {
-            run(&server, &headers, Method::GET, Parameters { query, operation_name, variables })
-                .await
-        }
-        Err(error) => refuse(
-            &headers,
-            StatusCode::BAD_REQUEST,
-            format!("`variables` is not a JSON object: {error}"),
-        ),
+    let parameters =
+        parameters.map_err(|_| NO_QUERY.to_owned()).and_then(|Query(it)| it.try_into());
+    match parameters {
+        Ok(parameters) => run(&server, &headers, Method::GET, parameters).await,
+        Err(cause) => refuse(&headers, StatusCode::BAD_REQUEST, cause),
     }
 }
 
@@ -136,27 +156,40 @@ async fn run(
     method: Method,
     parameters: Parameters,
 ) -> Response {
-    let response =
-        match server.api.prepare(parameters.into(), server.asker(|name| header(headers, name))) {
-            Ok(prepared) => match prepared.kind() {
-                OperationType::Mutation if method == Method::GET => {
-                    return (
-                        [(ALLOW, "POST")],
-                        refuse(headers, StatusCode::METHOD_NOT_ALLOWED, "send a mutation by POST"),
-                    )
-                        .into_response();
-                }
-                OperationType::Subscription => {
-                    return refuse(
-                        headers,
-                        StatusCode::BAD_REQUEST,
-                        "subscribe over a WebSocket, with the graphql-transport-ws protocol",
-                    );
-                }
-                _ => server.api.execute(prepared).await,
-            },
-            Err(error) => async_graphql::Response::from_errors(vec![error]),
-        };
+    if parameters.query.is_none() && parameters.extensions.is_none() {
+        return refuse(headers, StatusCode::BAD_REQUEST, NO_QUERY);
+    }
+    let accepted = header(headers, "accept").unwrap_or_default();
+    // Some clients accept a stream for every operation, and for a query JSON is the better answer.
+    let (takes_stream, takes_json) =
+        (accepted.contains("text/event-stream"), accepted.contains("json"));
+    let response = match server
+        .api
+        .prepare(parameters.into(), server.asker(|name| header(headers, name)))
+    {
+        Ok(prepared) => match prepared.kind() {
+            OperationType::Mutation if method == Method::GET => {
+                let refusal =
+                    refuse(headers, StatusCode::METHOD_NOT_ALLOWED, "send a mutation by POST");
+                return ([(ALLOW, "POST")], refusal).into_response();
+            }
+            kind if takes_stream && (kind == OperationType::Subscription || !takes_json) => {
+                return sse::respond(server, server.api.execute_stream(prepared));
+            }
+            OperationType::Subscription => {
+                let advice = "subscribe with `Accept: text/event-stream`, or over a WebSocket with the graphql-transport-ws protocol";
+                return refuse(headers, StatusCode::BAD_REQUEST, advice);
+            }
+            _ => server.api.execute(prepared).await,
+        },
+        Err(error) if takes_stream && !takes_json => {
+            return sse::respond(
+                server,
+                stream::iter([async_graphql::Response::from_errors(vec![error])]),
+            );
+        }
+        Err(error) => async_graphql::Response::from_errors(vec![error]),
+    };
     // Only an error from a field has a path.
     let has_run =
         response.errors.is_empty() || response.errors.iter().any(|error| !error.path.is_empty());
@@ -166,11 +199,13 @@ async fn run(
     } else {
         StatusCode::BAD_REQUEST
     };
-    reply(
-        headers,
-        status,
-        Body { data: has_run.then_some(&response.data), errors: &response.errors },
-    )
+    let body = Body { data: has_run.then_some(&response.data), errors: &response.errors };
+    let is_anonymous =
+        ["authorization", "x-viewer"].iter().all(|name| !headers.contains_key(*name));
+    if method == Method::GET && is_anonymous && body.errors.is_empty() {
+        return reply_for_anyone(headers, body.json());
+    }
+    reply(headers, status, body)
 }
 
 fn media_type(headers: &HeaderMap) -> &'static str {
@@ -183,10 +218,23 @@ fn refuse(headers: &HeaderMap, status: StatusCode, message: impl Into<String>) -
 }
 
 fn reply(headers: &HeaderMap, status: StatusCode, body: Body) -> Response {
-    let mut json = Vec::with_capacity(TYPICAL_RESPONSE_BYTES);
-    serde_json::to_writer(&mut json, &body).expect("GraphQL values always serialize");
-    // A response depends on who asked and changes with the next event, so no cache may keep it.
     let fields = [(CONTENT_TYPE, media_type(headers)), (CACHE_CONTROL, "no-store")];
-    (status, fields.map(|(name, value)| (name, HeaderValue::from_static(value))), json)
+    (status, fields.map(|(name, value)| (name, HeaderValue::from_static(value))), body.json())
         .into_response()
+}
+
+/// Any cache may keep it, but must ask again each time: a takedown has to show at once.
+fn reply_for_anyone(headers: &HeaderMap, json: Vec<u8>) -> Response {
+    let tag = format!("\"{:x}\"", SipHasher13::new().hash(&json));
+    let is_unchanged = header(headers, "if-none-match").is_some_and(|held| held.contains(&tag));
+    // Weak, as the same answer may be compressed or not.
+    let fields = [
+        (ETAG, format!("W/{tag}")),
+        (CACHE_CONTROL, "public, no-cache".into()),
+        (VARY, "accept, authorization, x-viewer".into()),
+    ];
+    if is_unchanged {
+        return (StatusCode::NOT_MODIFIED, fields).into_response();
+    }
+    (fields, [(CONTENT_TYPE, media_type(headers))], json).into_response()
 }

@@ -1,9 +1,12 @@
-//! The HTTP server: GraphQL over GET, POST and WebSocket, the playground and health checks.
+//! The HTTP server: GraphQL over GET, POST, WebSocket and SSE, the reader, the playground and health checks.
 
 mod auth;
 mod feed_generator;
 mod graphql;
+mod jwt;
 mod playground;
+mod reader;
+mod sse;
 mod websocket;
 
 use std::sync::Arc;
@@ -13,20 +16,23 @@ use anyhow::Context;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderValue, Method};
-use axum::response::Redirect;
 use axum::routing::get;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tower_http::compression::predicate::{DefaultPredicate, Predicate, SizeAbove};
+use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 pub use auth::AdminToken;
 pub use feed_generator::FeedGenerator;
+pub use jwt::{JwtSettings, JwtVerifier};
 
 use crate::graphql::Api;
 
 pub struct Server {
     pub api: Api,
     pub admin_token: Option<AdminToken>,
+    pub jwt: Option<JwtVerifier>,
     pub max_request_bytes: usize,
     /// Empty allows any.
     pub cors_origins: Vec<HeaderValue>,
@@ -48,13 +54,20 @@ impl Server {
             .allow_methods([Method::GET, Method::POST])
             .allow_headers(AllowHeaders::mirror_request())
             .max_age(Duration::from_hours(2));
+        // Less fits one packet anyway.
+        let worth_compressing = DefaultPredicate::new().and(SizeAbove::new(1024));
         let endpoint = get(graphql::get).post(graphql::post).layer(cors);
         Router::new()
             .route("/graphql", endpoint)
             .layer(DefaultBodyLimit::max(self.max_request_bytes))
             .route("/healthz", get("ok\n"))
-            .route("/", get(Redirect::temporary("playground")))
+            .merge(reader::routes())
             .merge(playground::routes())
+            .layer(
+                CompressionLayer::new()
+                    .quality(CompressionLevel::Fastest)
+                    .compress_when(worth_compressing),
+            )
             .with_state(Arc::new(self))
     }
 }

@@ -6,6 +6,7 @@ use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
 use feedloom_entity::{
     account, account_tally, community, community_role, head, label, post, post_content, post_tally,
+    renown,
 };
 use foldhash::{HashMap, HashSet};
 use siphasher::sip::SipHasher13;
@@ -56,6 +57,7 @@ pub struct Batch<'a> {
     pub account_ids: HashMap<String, i64>,
     pub accounts: Rows<account::Model>,
     pub account_tallies: Rows<account_tally::Model>,
+    pub renowns: Rows<renown::Model>,
     /// The highest version among the records of each account that this batch erases.
     pub last_versions: HashMap<i64, i64>,
     /// Who has each handle that this batch verifies.
@@ -94,7 +96,8 @@ pub struct Batch<'a> {
 
 #[derive(Default)]
 pub struct TopicNames {
-    pub ranked: Vec<String>,
+    pub global: Vec<String>,
+    pub named: Vec<String>,
     pub timed: Vec<String>,
 }
 
@@ -110,6 +113,7 @@ impl<'a> Batch<'a> {
             account_ids: HashMap::default(),
             accounts: Rows::new(&tables::ACCOUNTS),
             account_tallies: Rows::new(&tables::ACCOUNT_TALLIES),
+            renowns: Rows::new(&tables::RENOWNS),
             last_versions: HashMap::default(),
             handle_owners: HashMap::default(),
             communities: Rows::new(&tables::COMMUNITIES),

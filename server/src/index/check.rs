@@ -8,11 +8,13 @@ use foldhash::{HashMap, HashSet};
 use sea_orm::ModelTrait;
 
 use super::derive::{
-    Place, count_link, count_link_from, count_link_to, link_counts, post_standing, speaker,
+    Place, count_link, count_link_from, count_link_to, count_quote, count_reply, counting_author,
+    link_counts, post_standing, set_link_standing, speaker,
 };
 use crate::event::LinkKind;
+use crate::ranking::{self, Ranking};
 use crate::store::{Result, Session, Store, Table, any_of, tables};
-use crate::{lists, ranking, sql};
+use crate::{account_names, lists, sql};
 
 const ROWS_PER_READ: i64 = 20_000;
 const MAX_FAULTS_LISTED: usize = 100;
@@ -43,6 +45,7 @@ pub async fn check(store: &Store) -> Result<Findings> {
             ..Default::default()
         },
         settling: settling.into_iter().map(|settlement| settlement.account).collect(),
+        live_posts: 0,
         post_tallies: HashMap::default(),
         account_tallies: (0..=head.last_account)
             .map(|account| account_tally::Model { account, ..Default::default() })
@@ -53,11 +56,16 @@ pub async fn check(store: &Store) -> Result<Findings> {
         check.links(kind).await?;
     }
     check.tallies().await?;
-    let stored = session
-        .integers::<1>(sql!("SELECT COUNT(*) FROM feed_entry"), Vec::new())
-        .await?
-        .into_flattened();
-    let extra = stored.iter().sum::<i64>() - check.findings.entries;
+    let counts = sql!("SELECT (SELECT COUNT(*) FROM feed_entry), (SELECT COUNT(*) FROM search)");
+    let [entries, searchable] =
+        session.integers(counts, Vec::new()).await?.pop().unwrap_or_default();
+    if searchable != check.live_posts {
+        check.fault(format!(
+            "the search index holds {searchable} posts, but there are {}",
+            check.live_posts
+        ));
+    }
+    let extra = entries - check.findings.entries;
     if extra > 0 {
         check.fault(format!("lists hold {extra} entries that no post or repost accounts for"));
     }
@@ -68,6 +76,7 @@ struct Check<'a> {
     session: &'a Session,
     findings: Findings,
     settling: HashSet<i64>,
+    live_posts: i64,
     /// What the tallies should be, by id.
     post_tallies: HashMap<i64, post_tally::Model>,
     account_tallies: Vec<account_tally::Model>,
@@ -101,6 +110,7 @@ impl Check<'_> {
         let mut last = 0;
         while let Some(posts) = self.posts_after(&mut last).await? {
             self.findings.posts += posts.len() as i64;
+            self.live_posts += posts.iter().filter(|post| post.is_live()).count() as i64;
             let linked = posts.iter().flat_map(|post| [post.parent, post.quoted]).flatten();
             let others = self.by_id(&tables::POSTS, linked, |post| post.id).await?;
             let authors = self.accounts(posts.iter().filter_map(|post| post.author)).await?;
@@ -139,11 +149,13 @@ impl Check<'_> {
                         ));
                     }
                     replies.entry(post.depth).or_default().push((post.id, parent.id, post.shown));
-                    self.tally(parent.id).replies += i64::from(post.shown);
-                    self.tally(parent.id).points += post.reply_points;
+                    count_reply(self.tally(parent.id), post, 1);
                 }
                 if let Some(quoted) = post.quoted {
-                    self.tally(quoted).points += post.quote_points;
+                    count_quote(self.tally(quoted), post, 1);
+                }
+                if let Some(author) = counting_author(post) {
+                    self.account_tallies[author as usize].posts += 1;
                 }
             }
             self.expect_entries(posts.iter().flat_map(lists::timed_entries).collect()).await?;
@@ -210,15 +222,15 @@ impl Check<'_> {
         let is_settling = self.settling.contains(&actor)
             || (target_account.is_some() && self.settling.contains(&target));
         for (index, link) in pair.iter().enumerate() {
-            let listed = speaker == Some(index);
-            let counted = if is_settling {
+            let counts = if is_settling {
                 link.counted
             } else {
-                listed && link_counts(kind, actor_account, target_account)
+                link_counts(kind, actor_account, target_account)
             };
-            let points =
-                post.filter(|_| counted).map_or(0, |post| ranking::link_points(kind, link, post));
-            if (link.listed, link.counted, link.points) != (listed, counted, points) {
+            let mut expected = link.clone();
+            set_link_standing(&mut expected, kind, post, speaker == Some(index), counts);
+            let counted = expected.counted;
+            if *link != expected {
                 self.fault(format!(
                     "a {kind:?} by {} is not listed or counted as it should be",
                     actor_account.reference
@@ -244,21 +256,19 @@ impl Check<'_> {
                     .remove(&post.id)
                     .unwrap_or(post_tally::Model { post: post.id, ..Default::default() });
                 let counts = self.post_tallies.remove(&post.id).unwrap_or_default();
-                let [hot, trending] = if lists::is_ranked(&post) {
-                    ranking::ranks(&post, &counts)
-                } else {
-                    [stored.hot, stored.trending]
-                };
-                let expected = post_tally::Model {
-                    post: post.id,
-                    hot,
-                    trending,
-                    hot_since: stored.hot_since,
-                    trending_since: stored.trending_since,
-                    pending_payout: stored.pending_payout,
-                    payout_version: stored.payout_version,
-                    ..counts
-                };
+                let (pending_payout, payout_version) =
+                    (stored.pending_payout, stored.payout_version);
+                let mut expected =
+                    post_tally::Model { post: post.id, pending_payout, payout_version, ..counts };
+                for ranking in Ranking::ALL {
+                    let (rank, since) = ranking.recorded(&stored);
+                    let rank = if post.is_live() {
+                        ranking::score(ranking, &post, &expected).rank()
+                    } else {
+                        rank
+                    };
+                    ranking.record(&mut expected, (rank, since));
+                }
                 if stored != expected {
                     self.fault(format!(
                         "post {} has {stored:?}, but its rows give {expected:?}",
@@ -273,7 +283,9 @@ impl Check<'_> {
             let mut stored = self
                 .by_id(&tables::ACCOUNT_TALLIES, ids.iter().copied(), |tally| tally.account)
                 .await?;
-            for account in tables::ACCOUNTS.get(self.session, &ids).await? {
+            let accounts = tables::ACCOUNTS.get(self.session, &ids).await?;
+            self.expect_entries(accounts.iter().flat_map(account_names::entries).collect()).await?;
+            for account in accounts {
                 let stored = stored
                     .remove(&account.id)
                     .unwrap_or(account_tally::Model { account: account.id, ..Default::default() });
@@ -311,10 +323,7 @@ impl Check<'_> {
             .collect();
         self.findings.entries += found.len() as i64;
         for (_, entry) in expected.iter().enumerate().filter(|(index, _)| !found.contains(index)) {
-            self.fault(format!(
-                "list {} lacks its entry for the post with id {}",
-                entry.list, entry.post
-            ));
+            self.fault(format!("list {} lacks its entry for the id {}", entry.list, entry.post));
         }
         Ok(())
     }

@@ -9,8 +9,9 @@ use super::batch::Batch;
 use super::derive::Derived;
 use crate::event::LinkKind;
 use crate::lists::ListKind;
-use crate::reference;
+use crate::store::search::{self, Document};
 use crate::store::{Result, tables};
+use crate::{reference, words};
 
 /// A server that falls further behind than this empties its caches instead.
 const COMMITS_KEPT: i64 = 1024;
@@ -28,7 +29,9 @@ impl Batch<'_> {
             accounts.iter().map(|it| it.id).chain(account_tallies.iter().map(|it| it.account)),
         );
 
+        tables::RENOWNS.put(session, &self.renowns.changed()).await?;
         self.flush_posts(&mut touched).await?;
+        self.flush_search().await?;
         self.flush_communities(&mut touched).await?;
         self.flush_contents(&mut touched).await?;
         self.flush_links(&mut touched).await?;
@@ -66,6 +69,25 @@ impl Batch<'_> {
         tables::POST_TALLIES.delete_ids(self.session, &forgotten).await?;
         touched.posts.extend(forgotten);
         Ok(())
+    }
+
+    async fn flush_search(&self) -> Result<()> {
+        let rewritten = self
+            .review
+            .keys()
+            .filter(|id| self.is_replaced(**id) || self.contents.is_changed(**id));
+        let (mut removed, mut added) = (Vec::new(), Vec::new());
+        for &id in rewritten {
+            let (before, now) = (self.posts.before(id), &self.posts[id]);
+            removed.extend(before.is_live().then(|| words::search_key(before)));
+            added.extend(now.is_live().then(|| Document {
+                key: words::search_key(now),
+                post: id,
+                words: words::of_post(now, &self.contents[id]),
+            }));
+        }
+        search::remove(self.session, removed).await?;
+        search::add(self.session, added).await
     }
 
     async fn flush_communities(&self, touched: &mut Touched) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use feedloom_entity::link::Link;
-use feedloom_entity::{account, account_tally, community, post, post_content, post_tally};
+use feedloom_entity::{account, account_tally, community, post, post_content, post_tally, renown};
 use foldhash::HashMap;
 use sea_orm::ModelTrait;
 
@@ -36,7 +36,8 @@ keyed!(
     community.account,
     post.id,
     post_content.post,
-    post_tally.post
+    post_tally.post,
+    renown.account
 );
 
 struct Tracked<M> {

@@ -8,7 +8,9 @@ use feedloom_entity::source;
 use parking_lot::Mutex;
 
 use crate::event::Reason;
-use crate::time;
+use crate::time::{self, SECOND};
+
+const RATE_SECONDS: i64 = 60;
 
 pub type SharedStatus = Arc<Mutex<Status>>;
 
@@ -25,6 +27,8 @@ pub struct Status {
     pub last_error: Option<String>,
     /// Since this process started.
     pub rejected: BTreeMap<Reason, u64>,
+    /// Events committed, by the second.
+    recent: BTreeMap<i64, u64>,
 }
 
 impl Status {
@@ -45,6 +49,20 @@ impl Status {
         self.stored
             .clone()
             .unwrap_or(source::Model { name: self.name.clone(), ..Default::default() })
+    }
+
+    pub fn count_events(&mut self, count: u64) {
+        let second = time::now() / SECOND;
+        *self.recent.entry(second).or_default() += count;
+        self.recent.retain(|at, _| *at >= second - RATE_SECONDS);
+    }
+
+    /// Without the second that is under way.
+    pub fn recent_rates(&self) -> Vec<u64> {
+        let now = time::now() / SECOND;
+        (now - RATE_SECONDS..now)
+            .map(|second| self.recent.get(&second).copied().unwrap_or(0))
+            .collect()
     }
 
     pub fn lag(&self) -> Option<Duration> {

@@ -32,11 +32,13 @@ impl Submitter {
         let track = async {
             let mut total = Receipt::default();
             while let Some(Submitted { position, rejected, receipt }) = receipts.recv().await {
-                total.add(&receipt.await?);
+                let receipt = receipt.await?;
+                total.add(&receipt);
                 rejected.into_iter().for_each(|reason| total.reject(reason));
                 let mut status = status.lock();
                 status.stored = Some(position);
                 status.rejected.clone_from(&total.rejected);
+                status.count_events(receipt.applied + receipt.known);
                 on_commit(&mut status);
             }
             Ok(())

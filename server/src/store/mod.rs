@@ -9,6 +9,7 @@ pub mod actions;
 mod lead;
 mod migrate;
 mod postgres;
+pub mod search;
 mod session;
 mod sql;
 mod sqlite;

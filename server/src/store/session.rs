@@ -51,6 +51,10 @@ impl Session {
         Self::new(Driver::Postgres(postgres::Session::Transaction(Box::new(transaction.into()))))
     }
 
+    pub(super) fn is_postgres(&self) -> bool {
+        matches!(self.driver, Driver::Postgres(_))
+    }
+
     /// How many statements this session has run.
     pub fn statements(&self) -> u64 {
         self.statements.load(Ordering::Relaxed)

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use feedloom_entity::link::{self, Link};
 use feedloom_entity::{
     account, account_tally, action, change, commit_log, community, community_role, era, feed_entry,
-    head, import_run, label, label_account, past_entry, post, post_content, post_tally, settlement,
-    source, topic,
+    head, import_run, label, label_account, past_entry, post, post_content, post_tally, renown,
+    settlement, source, topic,
 };
 
 use super::{Error, Result, Session, Table};
@@ -27,6 +27,7 @@ macro_rules! tables {
 tables! {
     ACCOUNTS: account;
     ACCOUNT_TALLIES: account_tally;
+    RENOWNS: renown;
     POSTS: post;
     CONTENTS: post_content;
     POST_TALLIES: post_tally;

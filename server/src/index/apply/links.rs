@@ -52,22 +52,35 @@ impl Batch<'_> {
             return Outcome::Known;
         }
         old_pair.turn = Some(turn);
-        // Saying the same thing again keeps the time that it was first said.
-        let at = old
-            .map(|index| old_pair.now.swap_remove(index))
-            .filter(|old| old.target == target && old.strength.signum() == action.strength.signum())
-            .map_or(event.at, |old| old.at);
+        let old = old.map(|index| old_pair.now.swap_remove(index));
+        let key = PairKey { kind, actor, target };
+        let (at, weight, credited) = match old {
+            // Saying the same thing again keeps when it was first said, and what it gave then.
+            Some(old)
+                if old.target == target && old.strength.signum() == action.strength.signum() =>
+            {
+                (old.at, old.weight, old.credited)
+            }
+            old => {
+                old.inspect(|old| self.discredit(kind, old));
+                let weight = if kind.honours() { self.weight_of(event, actor) } else { 0 };
+                (event.at, weight, (action.strength > 0).then(|| self.credit(key)).flatten())
+            }
+        };
 
         let is_old_news = self.is_old_news(event, actor);
-        let pair = self.open_pair(PairKey { kind, actor, target });
+        let pair = self.open_pair(key);
         (pair.turn, pair.is_old_news) = (Some(turn), is_old_news);
+        let (key, strength, version) = (action.key.clone(), action.strength, event.version);
         pair.now.push(Link {
             actor,
             target,
-            key: action.key.clone(),
-            strength: action.strength,
+            key,
+            strength,
             at,
-            version: event.version,
+            version,
+            weight,
+            credited,
             ..Default::default()
         });
         self.link_targets.extend(record.map(|record| (record, target)));

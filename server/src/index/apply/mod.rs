@@ -6,6 +6,7 @@ mod handles;
 mod labels;
 mod links;
 mod posts;
+mod renown;
 mod repositories;
 
 pub use handles::FIRST_LOOK_UP;
@@ -53,6 +54,7 @@ impl Batch<'_> {
         if event.network == Network::Bluesky && !self.admit_record(event) {
             return Outcome::Known;
         }
+        self.note_activity(event);
         match &event.action {
             Action::Post(draft) => self.write_post(event, draft),
             Action::Delete { post } => self.delete_post(event, self.post_ids[post]),
@@ -66,7 +68,9 @@ impl Batch<'_> {
                 self.set_status(event, self.account_ids[account], *active)
             }
             Action::Erase { account } => self.erase(event, self.account_ids[account]),
-            Action::Void { account } => self.void_before(event.version, self.account_ids[account]),
+            Action::Void { account } => {
+                self.void_before(event, event.version, self.account_ids[account])
+            }
             Action::Backfill { account } => self.mark_backfilled(self.account_ids[account]),
             Action::IdentityChange { account } => self.doubt_handle(self.account_ids[account]),
             Action::LookUp(look_up) => self.record_look_up(event, look_up),

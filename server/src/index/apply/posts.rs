@@ -15,7 +15,7 @@ use crate::index::rows::Clearing;
 use crate::lists::Topic;
 use crate::visibility::is_private;
 
-/// Each is three entries, and a vote can move two of them. A Hive post has room for ten thousand.
+/// Each is four entries, and a vote can move three of them. A Hive post has room for ten thousand.
 const MAX_LISTED_TAGS: usize = 64;
 
 impl Batch<'_> {
@@ -66,7 +66,8 @@ impl Batch<'_> {
         let mut differs =
             (quoted, &category, &draft.languages) != (post.quoted, &post.category, &post.languages);
         (post.version, post.quoted, post.category) = (Some(event.version), quoted, category);
-        post.languages = Packed(draft.languages.clone());
+        (post.languages, post.has_media) =
+            (Packed(draft.languages.clone()), !draft.media.is_empty());
         post.cid = draft.cid.as_deref().map(cid_digest);
         match_versions(&mut post.labels, post.cid);
         set_self_labels(&mut post.labels, &draft.author, &draft.self_labels);
@@ -82,6 +83,7 @@ impl Batch<'_> {
             media: Packed(draft.media.clone()),
             facets: Packed(draft.facets.clone()),
             link_card: Packed(draft.link_card.clone()),
+            url: draft.url.clone(),
             extra: draft.extra.clone(),
             edited_at: content.edited_at,
             last_patch: content.last_patch,
@@ -110,8 +112,9 @@ impl Batch<'_> {
             self.old_news.insert(id);
         }
         self.review.insert(id, self.turn);
+        let weight = self.weight_of(event, author);
         let post = self.posts.edit(id);
-        post.state = State::Live;
+        (post.state, post.weight) = (State::Live, weight);
         post.serial = next_id(&mut self.head.last_serial);
         (post.created_at, post.created_version) = (event.at, Some(event.version));
         post.aging_since = (!is_private(post.network)).then_some(event.at);
@@ -202,14 +205,16 @@ impl Batch<'_> {
     fn topics_of(&self, event: &Event, post: &post::Model, draft: &Draft) -> TopicNames {
         let mut names = TopicNames::default();
         if post.parent.is_none() {
-            let mut topics = vec![Topic::Network(post.network)];
-            topics.extend(
-                draft.languages.iter().map(|language| Topic::Language(post.network, language)),
-            );
-            topics.extend(post.category.as_deref().map(Topic::Category));
+            let languages = draft.languages.iter().map(|tag| Topic::Language(post.network, tag));
+            names.global = [Topic::Network(post.network)]
+                .into_iter()
+                .chain(languages)
+                .map(Topic::name)
+                .collect();
+            let mut topics = Vec::from_iter(post.category.as_deref().map(Topic::Category));
             topics.extend(post.community.map(Topic::Community));
             topics.extend(draft.tags.iter().take(MAX_LISTED_TAGS).map(|tag| Topic::Tag(tag)));
-            names.ranked = topics.into_iter().map(Topic::name).collect();
+            names.named = topics.into_iter().map(Topic::name).collect();
         }
         if !draft.mentions.is_empty() {
             let own = Topic::Mention(&draft.author).name();

@@ -30,7 +30,10 @@ impl Batch<'_> {
 
     /// A backfill and a resync both bring records that were written long before.
     pub(super) fn is_old_news(&self, event: &Event, account: i64) -> bool {
-        event.is_backfill || self.accounts[account].void_before == Some(event.version)
+        let account = &self.accounts[account];
+        event.is_backfill
+            || account.void_before == Some(event.version)
+            || account.voided_at == Some(event.received)
     }
 
     /// A deletion has no revision, so it voids all that the account has, unless that has since returned.
@@ -47,16 +50,16 @@ impl Batch<'_> {
         } else {
             version = version.min(revision_at(event.at));
         }
-        self.void_before(version, id);
+        self.void_before(event, version, id);
         Outcome::Applied
     }
 
-    pub(super) fn void_before(&mut self, version: i64, id: i64) -> Outcome {
+    pub(super) fn void_before(&mut self, event: &Event, version: i64, id: i64) -> Outcome {
         if Some(version) <= self.accounts[id].void_before {
             return Outcome::Known;
         }
         let account = self.accounts.edit(id);
-        account.void_before = Some(version);
+        (account.void_before, account.voided_at) = (Some(version), Some(event.received));
         if account.profile_version < Some(version) {
             (*account.profile, account.profile_version) = (None, Some(version - 1));
             set_self_labels(&mut account.labels, "", &[]);

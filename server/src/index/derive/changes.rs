@@ -1,11 +1,12 @@
 //! The rows of the change log, in the order of the events that caused them.
 
 use feedloom_entity::change::{self, Listing};
-use feedloom_entity::post;
+use feedloom_entity::{Packed, post};
 use foldhash::{HashMap, HashSet};
 
 use crate::event::LinkKind;
-use crate::index::batch::{Batch, next_id};
+use crate::index::batch::{Batch, PairKey, next_id};
+use crate::index::rows::Pair;
 use crate::lists::{repost_entry, timed_lists};
 
 /// A change in the making: of a post, by id and serial, or of one account's repost of it.
@@ -46,6 +47,12 @@ impl Batch<'_> {
                     != (now.shown, now.serial, &now.shown_labels))
     }
 
+    /// Whether a link is newly listed only because it, or its post, was backfilled.
+    pub(super) fn came_late(&self, key: &PairKey, pair: &Pair) -> bool {
+        let has_old_post = key.kind.targets_post() && self.old_news.contains(&key.target);
+        pair.listed()[0].is_none() && (pair.is_old_news || (pair.turn.is_none() && has_old_post))
+    }
+
     pub(super) fn changes(&mut self) -> Vec<change::Model> {
         let news: HashSet<_> = self.review.keys().copied().filter(|id| self.is_news(*id)).collect();
         let mut notes = HashMap::<Subject, Note>::default();
@@ -76,9 +83,7 @@ impl Batch<'_> {
                 continue;
             }
             let id = key.target;
-            let came_late =
-                pair.is_old_news || (pair.turn.is_none() && self.old_news.contains(&id));
-            if came_late && listed[0].is_none() {
+            if self.came_late(key, pair) {
                 continue;
             }
             let came_or_went = counted[0].is_some() != counted[1].is_some() || self.is_replaced(id);
@@ -108,19 +113,26 @@ impl Batch<'_> {
 
         let mut notes: Vec<_> = notes.into_iter().collect();
         notes.sort_unstable_by_key(|(subject, note)| (note.turn, subject.serial, *subject));
-        let row = |(subject, note): (Subject, Note)| {
-            let [before, after] = note.listings.map(feedloom_entity::Packed);
-            let seq = next_id(&mut self.head.last_change);
-            change::Model {
-                seq,
-                post: subject.post,
-                serial: subject.serial,
-                network: self.posts[subject.post].network,
+        let (mut notices, mut rows) = (self.notices(), Vec::new());
+        for (Subject { post, serial, .. }, Note { turn, restored, listings }) in notes {
+            let ([before, after], network) = (listings.map(Packed), self.posts[post].network);
+            let notices = notices.through(turn, &mut rows);
+            rows.push(change::Model {
+                seq: 0,
+                notices,
+                post,
+                serial,
+                network,
                 before,
                 after,
-                restored: note.restored,
-            }
-        };
-        notes.into_iter().map(row).collect()
+                restored,
+            });
+        }
+        let last = notices.through(usize::MAX, &mut rows);
+        rows.extend(
+            (!last.is_empty()).then(|| change::Model { notices: last, ..Default::default() }),
+        );
+        rows.iter_mut().for_each(|row| row.seq = next_id(&mut self.head.last_change));
+        rows
     }
 }

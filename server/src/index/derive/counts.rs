@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 
 use feedloom_entity::link::Link;
-use feedloom_entity::{account_tally, post_tally};
+use feedloom_entity::{account_tally, post, post_tally};
 
 use crate::event::LinkKind;
 use crate::index::batch::Batch;
+use crate::ranking::{self, Ranking};
 use crate::store::Result;
-use crate::{lists, ranking};
 
 /// Adds a counted link to its post's tally, or with a `sign` of -1 takes it back.
 pub fn count_link(tally: &mut post_tally::Model, kind: LinkKind, link: &Link, sign: i64) {
     tally.points += sign * link.points;
+    tally.merit += sign * link.merit;
     match kind {
         LinkKind::Vote if link.strength > 0 => tally.likes += sign,
+        LinkKind::Vote => tally.downvotes += sign,
         LinkKind::Repost => tally.reposts += sign,
         LinkKind::Stake => {
             tally.stakes += sign;
@@ -23,6 +25,24 @@ pub fn count_link(tally: &mut post_tally::Model, kind: LinkKind, link: &Link, si
         }
         _ => {}
     }
+}
+
+/// Likewise for a post, on the tally of its parent and on that of the post that it quotes.
+pub fn count_reply(tally: &mut post_tally::Model, reply: &post::Model, sign: i64) {
+    tally.replies += sign * i64::from(reply.shown);
+    tally.points += sign * reply.reply_points;
+    tally.merit += sign * reply.reply_merit;
+}
+
+pub fn count_quote(tally: &mut post_tally::Model, quote: &post::Model, sign: i64) {
+    tally.quotes += sign * i64::from(quote.shown);
+    tally.points += sign * quote.quote_points;
+    tally.merit += sign * quote.quote_merit;
+}
+
+/// The account whose count of posts includes this one.
+pub fn counting_author(post: &post::Model) -> Option<i64> {
+    post.author.filter(|_| post.shown && post.parent.is_none())
 }
 
 /// Likewise for the two ends of a link between accounts.
@@ -91,6 +111,8 @@ impl Batch<'_> {
             .flatten();
         let ids: Vec<_> = needed.into_iter().chain(quoted).chain(changed.iter().copied()).collect();
         self.tallies.load(self.session, ids).await?;
+        let sides = changed.iter().flat_map(|id| [self.posts.before(*id), &self.posts[*id]]);
+        self.account_tallies.load(self.session, sides.filter_map(counting_author)).await?;
 
         // Deepest first, so that each post passes its whole gain to its parent once.
         let mut gains = BTreeMap::<(i64, i64), i64>::new();
@@ -98,14 +120,15 @@ impl Batch<'_> {
             let subtree = self.tallies.before(id).descendants;
             for (post, sign) in [(self.posts.before(id), -1), (&self.posts[id], 1)] {
                 if let Some(parent) = post.hangs_under() {
-                    let tally = self.tallies.edit(parent);
-                    tally.replies += sign * i64::from(post.shown);
-                    tally.points += sign * post.reply_points;
+                    count_reply(self.tallies.edit(parent), post, sign);
                     *gains.entry((self.posts[parent].depth, parent)).or_default() +=
                         sign * (i64::from(post.shown) + subtree);
                 }
                 if let Some(quoted) = post.quoted {
-                    self.tallies.edit(quoted).points += sign * post.quote_points;
+                    count_quote(self.tallies.edit(quoted), post, sign);
+                }
+                if let Some(author) = counting_author(post) {
+                    self.account_tallies.edit(author).posts += sign;
                 }
             }
         }
@@ -130,15 +153,11 @@ impl Batch<'_> {
     pub(super) fn rank_posts(&mut self) {
         let commit = self.head.last_commit;
         for id in self.changed_posts() {
-            if lists::is_ranked(&self.posts[id]) {
-                let [hot, trending] = ranking::ranks(&self.posts[id], &self.tallies[id]);
-                let is_replaced = self.is_replaced(id);
-                let tally = self.tallies.edit(id);
-                if is_replaced || hot != tally.hot {
-                    (tally.hot, tally.hot_since) = (hot, commit);
-                }
-                if is_replaced || trending != tally.trending {
-                    (tally.trending, tally.trending_since) = (trending, commit);
+            let (post, is_replaced) = (&self.posts[id], self.is_replaced(id));
+            for ranking in Ranking::ALL.into_iter().filter(|_| post.is_live()) {
+                let rank = ranking::score(ranking, post, &self.tallies[id]).rank();
+                if is_replaced || rank != ranking.recorded(&self.tallies[id]).0 {
+                    ranking.record(self.tallies.edit(id), (rank, commit));
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use feedloom_entity::{feed_entry, past_entry};
 
+use crate::account_names;
 use crate::event::LinkKind;
 use crate::index::batch::Batch;
 use crate::lists::{ranked_entries, repost_entry, timed_entries};
@@ -41,12 +42,26 @@ impl Batch<'_> {
             after.extend(new.and_then(|repost| repost_entry(&self.posts[repost.target], repost)));
             self.compare(&mut before, &mut after, &mut changes);
         }
+        self.compare_names(&mut changes);
         changes.removed.sort_unstable_by_key(key);
         changes.added.sort_unstable_by_key(key);
         changes
             .superseded
             .sort_unstable_by_key(|entry| (entry.list, entry.rank, entry.at, entry.serial));
         changes
+    }
+
+    fn compare_names(&self, changes: &mut EntryChanges) {
+        for account in self.accounts.changed_or_new() {
+            let stored =
+                (!self.accounts.is_new(account.id)).then(|| self.accounts.before(account.id));
+            let (before, after) = (
+                stored.map(account_names::entries).unwrap_or_default(),
+                account_names::entries(account),
+            );
+            changes.added.extend(after.iter().filter(|entry| !before.contains(entry)).cloned());
+            changes.removed.extend(before.into_iter().filter(|entry| !after.contains(entry)));
+        }
     }
 
     /// Compares one post's entries, at most one per list on each side, and empties both sides.

@@ -6,6 +6,7 @@
 mod changes;
 mod counts;
 mod entries;
+mod notices;
 mod settlement;
 mod standing;
 mod threads;
@@ -15,9 +16,11 @@ use feedloom_entity::change;
 
 use super::batch::Batch;
 use crate::store::Result;
-pub use counts::{count_link, count_link_from, count_link_to};
+pub use counts::{
+    count_link, count_link_from, count_link_to, count_quote, count_reply, counting_author,
+};
 pub use entries::EntryChanges;
-pub use standing::{link_counts, post_standing, speaker};
+pub use standing::{link_counts, post_standing, set_link_standing, speaker};
 pub use threads::Place;
 
 pub struct Derived {

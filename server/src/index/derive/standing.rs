@@ -5,24 +5,35 @@ use feedloom_entity::{account, post};
 
 use crate::event::LinkKind;
 use crate::index::batch::Batch;
-use crate::ranking::{link_points, share_points};
+use crate::ranking::{link_merit, link_points, share_merit, share_points};
 use crate::reference;
 use crate::store::Result;
 use crate::visibility::{Audience, is_removed, post_labels};
 
-/// What a post should contribute. Each field is a column of [`post::Model`].
+/// What a post should contribute. Each field is one or two columns of [`post::Model`].
 #[derive(Debug, Default, PartialEq)]
 pub struct PostStanding {
-    pub shown: bool,
-    pub shown_labels: Vec<String>,
-    pub reply_points: i64,
-    pub quote_points: i64,
+    shown: bool,
+    shown_labels: Vec<String>,
+    quoted_author: Option<i64>,
+    /// Points and merit.
+    to_parent: (i64, i64),
+    to_quoted: (i64, i64),
 }
 
 impl PostStanding {
     pub fn is_recorded_on(&self, post: &post::Model) -> bool {
-        (self.shown, &self.shown_labels, self.reply_points, self.quote_points)
-            == (post.shown, &post.shown_labels, post.reply_points, post.quote_points)
+        (self.shown, &self.shown_labels, self.quoted_author)
+            == (post.shown, &post.shown_labels, post.quoted_author)
+            && self.to_parent == (post.reply_points, post.reply_merit)
+            && self.to_quoted == (post.quote_points, post.quote_merit)
+    }
+
+    fn record_on(self, post: &mut post::Model) {
+        (post.shown, *post.shown_labels, post.quoted_author) =
+            (self.shown, self.shown_labels, self.quoted_author);
+        (post.reply_points, post.reply_merit) = self.to_parent;
+        (post.quote_points, post.quote_merit) = self.to_quoted;
     }
 }
 
@@ -31,22 +42,43 @@ pub fn post_standing<'a>(
     author: Option<&account::Model>,
     other_post: impl Fn(i64) -> &'a post::Model,
 ) -> PostStanding {
+    let quoted_author = post.quoted.and_then(|quoted| other_post(quoted).author);
     let Some(author) = author.filter(|_| Audience::default().post_absence(post, author).is_none())
     else {
-        return PostStanding::default();
+        return PostStanding { quoted_author, ..Default::default() };
     };
     let mut shown_labels: Vec<_> =
         post_labels(post, author).map(|label| label.value.clone()).collect();
     shown_labels.sort_unstable();
-    let points = |target: Option<i64>| {
-        target.map_or(0, |target| share_points(other_post(target), post.author))
+    let given = |target: Option<i64>| {
+        target.map(&other_post).map_or((0, 0), |it| {
+            (share_points(it, post.author), share_merit(it, post.author, post.weight))
+        })
     };
     PostStanding {
         shown: true,
         shown_labels,
-        reply_points: points(post.hangs_under()),
-        quote_points: points(post.quoted),
+        quoted_author,
+        to_parent: given(post.hangs_under()),
+        to_quoted: given(post.quoted),
     }
+}
+
+/// Sets what a link should contribute, given whether it speaks for its pair and counts if it does.
+pub fn set_link_standing(
+    link: &mut Link,
+    kind: LinkKind,
+    post: Option<&post::Model>,
+    listed: bool,
+    counts: bool,
+) {
+    (link.listed, link.counted) = (listed, listed && counts);
+    let counted_post = post.filter(|_| link.counted);
+    (link.points, link.merit) = counted_post
+        .map_or((0, 0), |post| (link_points(kind, link, post), link_merit(kind, link, post)));
+    let honoured = post.map_or(Some(link.target), |post| post.author);
+    link.notified =
+        honoured.filter(|it| listed && kind.honours() && link.strength > 0 && *it != link.actor);
 }
 
 /// Which of a pair's links speaks for it: the oldest in force, once its `post`, if any, is there.
@@ -93,9 +125,7 @@ impl Batch<'_> {
                 if appears {
                     post.shown_since = Some(self.head.last_commit);
                 }
-                (post.shown, *post.shown_labels) = (standing.shown, standing.shown_labels);
-                (post.reply_points, post.quote_points) =
-                    (standing.reply_points, standing.quote_points);
+                standing.record_on(post);
             }
         }
         Ok(())
@@ -133,12 +163,12 @@ impl Batch<'_> {
                 &self.accounts[key.actor],
                 post.is_none().then(|| &self.accounts[key.target]),
             );
+            let notified_since =
+                pair.before.iter().find(|it| it.notified.is_some()).map(|it| it.notified_since);
             for (index, link) in pair.now.iter_mut().enumerate() {
-                link.listed = speaker == Some(index);
-                link.counted = link.listed && counts;
-                link.points = post
-                    .filter(|_| link.counted)
-                    .map_or(0, |post| link_points(key.kind, link, post));
+                set_link_standing(link, key.kind, post, speaker == Some(index), counts);
+                link.notified_since =
+                    link.notified.map_or(0, |_| notified_since.unwrap_or(self.head.last_commit));
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Depth, category and community, which flow down a thread whichever end of it arrives first.
+//! Depth, root, category and community, which flow down a thread whichever end of it arrives first.
 
 use feedloom_entity::post;
 use foldhash::HashSet;
@@ -60,11 +60,11 @@ impl Batch<'_> {
         let post = &self.posts[id];
         let place = Place::of(post, post.hangs_under().map(|parent| &self.posts[parent]));
         if !place.is_recorded_on(post) {
-            let Place { depth, category, community, parent_author } = place;
+            let Place { depth, root, category, community, parent_author } = place;
             let category = category.cloned();
             let post = self.posts.edit(id);
-            (post.depth, post.category, post.community, post.parent_author) =
-                (depth, category, community, parent_author);
+            (post.depth, post.root, post.category, post.community, post.parent_author) =
+                (depth, root, category, community, parent_author);
         }
     }
 }
@@ -73,6 +73,7 @@ impl Batch<'_> {
 #[derive(PartialEq)]
 pub struct Place<'a> {
     depth: i64,
+    root: Option<i64>,
     category: Option<&'a String>,
     community: Option<i64>,
     parent_author: Option<i64>,
@@ -83,21 +84,23 @@ impl<'a> Place<'a> {
         match parent {
             Some(parent) => Self {
                 depth: parent.depth + 1,
+                root: parent.root.or(Some(parent.id)),
                 parent_author: parent.author.or(post.parent_author),
                 ..Self::on(parent)
             },
             // A pruned post has left its thread, but its replies keep their places.
             None if post.state == post::State::Placeholder => Self::on(post),
             None if post.closes_cycle => {
-                Self { depth: 1, category: None, community: None, parent_author: None }
+                Self { depth: 1, root: None, category: None, community: None, parent_author: None }
             }
-            None => Self { depth: 0, parent_author: None, ..Self::on(post) },
+            None => Self { depth: 0, root: None, parent_author: None, ..Self::on(post) },
         }
     }
 
     fn on(post: &'a post::Model) -> Self {
         Self {
             depth: post.depth,
+            root: post.root,
             category: post.category.as_ref(),
             community: post.community,
             parent_author: post.parent_author,

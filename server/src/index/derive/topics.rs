@@ -16,7 +16,7 @@ impl Batch<'_> {
         let wanted = distinct(
             posts
                 .iter()
-                .flat_map(|(_, names)| names.ranked.iter().chain(&names.timed))
+                .flat_map(|(_, names)| names.global.iter().chain(&names.named).chain(&names.timed))
                 .map(String::as_str),
         );
         let mut known =
@@ -40,8 +40,11 @@ impl Batch<'_> {
             topics
         };
         for (post, names) in &posts {
-            *self.posts.edit(*post).topics =
-                Topics { ranked: ids_of(&names.ranked), timed: ids_of(&names.timed) };
+            *self.posts.edit(*post).topics = Topics {
+                global: ids_of(&names.global),
+                named: ids_of(&names.named),
+                timed: ids_of(&names.timed),
+            };
         }
         Ok(())
     }

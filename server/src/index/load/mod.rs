@@ -86,7 +86,21 @@ impl Batch<'_> {
             let actors: Vec<_> = group.iter().map(|(_, actor)| *actor).collect();
             self.load_links(group[0].0, "actor = $1", &actors).await?;
         }
+        self.load_renowns(events).await?;
         self.find_logged_labels(labels).await
+    }
+
+    /// Of those who act, those whom they honour, and those whom the links that they may undo did.
+    async fn load_renowns(&mut self, events: &[&Event]) -> Result<()> {
+        let writers = events.iter().filter_map(|event| Some(self.account_ids[event.writer()?]));
+        let honoured = events.iter().filter_map(|event| match &event.action {
+            Action::Link(link) => self.honoured_by(link.kind, self.target_of(link)?),
+            _ => None,
+        });
+        let credited =
+            self.pairs.values().flat_map(|pair| &pair.before).filter_map(|link| link.credited);
+        let accounts: Vec<_> = writers.chain(honoured).chain(credited).collect();
+        self.renowns.load(self.session, accounts).await
     }
 
     /// Finds or creates accounts. New ids follow the order of `references`.

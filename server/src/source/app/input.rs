@@ -67,6 +67,10 @@ pub struct PostInput {
     pub quote: Option<Id>,
     /// Images and videos.
     pub media: Option<Vec<MediaInput>>,
+    /// A preview of a page that it links to.
+    pub link_card: Option<LinkCardInput>,
+    /// Its own page on your site: an `http` or `https` URL.
+    pub url: Option<String>,
     /// Anything else, returned as given.
     pub extra: Option<Json<serde_json::Value>>,
     /// When it happened.
@@ -83,6 +87,20 @@ pub struct MediaInput {
     pub alt: Option<String>,
     /// Defaults to `IMAGE`.
     pub kind: Option<MediaKind>,
+}
+
+/// A preview of a web page.
+#[derive(Debug, InputObject, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct LinkCardInput {
+    /// The page's `http` or `https` URL.
+    pub url: String,
+    /// Its heading.
+    pub title: Option<String>,
+    /// A line about it.
+    pub description: Option<String>,
+    /// A picture of it.
+    pub image_url: Option<String>,
 }
 
 /// What a piece of media is.

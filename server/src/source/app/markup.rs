@@ -1,33 +1,31 @@
-//! `@mentions` and `#tags` in an app's text.
+//! `@mentions`, `#tags` and links in an app's text.
 
+use feedloom_entity::Network;
+use feedloom_entity::post_content::{Facet, FacetKind};
 use linkify::LinkFinder;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::{reference, web};
+
 /// Longer runs are not names that anyone typed.
 const MAX_NAME_BYTES: usize = 256;
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Markup<'a> {
-    pub mentions: Vec<&'a str>,
-    pub tags: Vec<&'a str>,
-}
 
 fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || is_combining_mark(c)
 }
 
-pub fn scan(text: &str) -> Markup<'_> {
-    let mut markup = Markup::default();
+/// In the order of the text.
+pub fn facets(text: &str) -> Vec<Facet> {
+    let mut facets = Vec::new();
     let mut signs = text.match_indices(['@', '#', '＃']).peekable();
-    if signs.peek().is_none() {
-        return markup;
+    if signs.peek().is_none() && !text.contains("://") {
+        return facets;
     }
-    let mut finder = LinkFinder::new();
-    finder.url_must_have_scheme(false);
-    let mut links = finder.links(text).peekable();
+    let links: Vec<_> = LinkFinder::new().url_must_have_scheme(false).links(text).collect();
+    let mut ahead = links.iter().peekable();
     for (index, sign) in signs {
-        while links.next_if(|link| link.end() <= index).is_some() {}
-        let is_in_link = links.peek().is_some_and(|link| link.start() < index);
+        while ahead.next_if(|link| link.end() <= index).is_some() {}
+        let is_in_link = ahead.peek().is_some_and(|link| link.start() < index);
         if is_in_link || text[..index].ends_with(|c| is_word(c) || "@#&/".contains(c)) {
             continue;
         }
@@ -38,32 +36,49 @@ pub fn scan(text: &str) -> Markup<'_> {
         if !name.starts_with(is_word) || name.len() > MAX_NAME_BYTES {
             continue;
         }
+        let range = index..index + sign.len() + name.len();
         if sign == "@" {
-            markup.mentions.push(name);
+            facets.push(Facet {
+                kind: FacetKind::Mention,
+                range,
+                value: reference::of(Network::App, name),
+            });
         } else if !name.chars().all(|c| c.is_ascii_digit()) {
             // "#1" is a number, as on every network.
-            markup.tags.push(name);
+            facets.push(Facet { kind: FacetKind::Tag, range, value: name.to_owned() });
         }
     }
-    markup
+    let urls = links.iter().filter(|link| web::http_url(link.as_str()).is_some());
+    facets.extend(urls.map(|link| Facet {
+        kind: FacetKind::Link,
+        range: link.start()..link.end(),
+        value: link.as_str().to_owned(),
+    }));
+    facets.sort_by_key(|facet| facet.range.start);
+    facets
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn marked(text: &str) -> Vec<&str> {
+        facets(text).into_iter().map(|facet| &text[facet.range]).collect()
+    }
+
     #[test]
     fn names_end_at_punctuation() {
-        let markup = scan(
-            "Hi @Bob, (@carol.smith.) @42's #rust! #日本語 #cafe\u{301} #open-source- #1 C# a#b",
+        assert_eq!(
+            marked(
+                "Hi @Bob, (@carol.smith.) @42's #rust! #日本語 #cafe\u{301} #open-source- #1 C# a#b"
+            ),
+            ["@Bob", "@carol.smith", "@42", "#rust", "#日本語", "#cafe\u{301}", "#open-source"]
         );
-        assert_eq!(markup.mentions, ["Bob", "carol.smith", "42"]);
-        assert_eq!(markup.tags, ["rust", "日本語", "cafe\u{301}", "open-source"]);
     }
 
     #[test]
     fn addresses_and_links_hold_neither() {
-        let text = "me@example.com a+@example.com https://example.com/?q=@bob&x=#top www.example.com/a,#b &#39; @ #";
-        assert_eq!(scan(text), Markup::default());
+        let text = "me@example.com a+@example.com https://example.com/?q=@bob&x=#top www.example.com/a,#b &#39; @ # ftp://a.com";
+        assert_eq!(marked(text), ["https://example.com/?q=@bob&x=#top"]);
     }
 }

@@ -7,16 +7,16 @@ mod scalars;
 use feedloom_entity::Network;
 use feedloom_entity::account::Profile;
 use feedloom_entity::label::SubjectKind;
-use feedloom_entity::post_content::Media;
+use feedloom_entity::post_content::{FacetKind, LinkCard, Media};
 
 pub use input::*;
 pub use scalars::{DateTime, Id};
 
 use super::{Decoded, Decoder, json};
 use crate::event::{Action, Draft, Event, FULL_STRENGTH, Label, LinkKind, Reason};
-use crate::reference;
 use crate::text::{tag_name, tag_names, without_nul};
 use crate::time::{self, Micros};
+use crate::{reference, web};
 
 pub struct AppDecoder;
 
@@ -97,7 +97,8 @@ fn clean(text: Option<String>) -> Option<String> {
 
 fn draft(post: PostInput) -> Result<Draft, Reason> {
     let text = without_nul(post.text);
-    let markup = markup::scan(&text);
+    let facets = markup::facets(&text);
+    let marked = |kind| facets.iter().filter(move |it| it.kind == kind).map(|it| &it.value);
     let given_tags: Vec<_> = post.tags.into_iter().flatten().map(without_nul).collect();
     let media = |media: MediaInput| Media {
         kind: media.kind.unwrap_or(MediaKind::Image).into(),
@@ -112,20 +113,41 @@ fn draft(post: PostInput) -> Result<Draft, Reason> {
         quoted: post.quote.map(Id::reference).transpose()?,
         title: clean(post.title),
         category: clean(post.category).as_deref().and_then(tag_name),
-        tags: tag_names(given_tags.iter().map(String::as_str).chain(markup.tags)),
+        tags: tag_names(given_tags.iter().chain(marked(FacetKind::Tag))),
         languages: clean(post.language)
             .filter(|language| !language.trim().is_empty())
             .into_iter()
             .collect(),
-        mentions: markup.mentions.iter().map(|name| reference::of(Network::App, name)).collect(),
+        mentions: marked(FacetKind::Mention).cloned().collect(),
+        link_card: post.link_card.map(link_card).transpose()?,
+        url: post.url.map(web_url).transpose()?,
         media: post.media.into_iter().flatten().map(media).collect(),
         extra: post
             .extra
             .filter(|extra| !extra.is_null())
             .map(|extra| json::mend(&extra.to_string()).into_owned()),
         text,
+        facets,
         ..Default::default()
     })
+}
+
+/// Front ends put these in links, where any other scheme could run a script.
+fn web_url(url: String) -> Result<String, Reason> {
+    Some(without_nul(url))
+        .filter(|url| web::http_url(url).is_some())
+        .ok_or("a `url` must start with https:// or http://")
+}
+
+fn link_card(card: LinkCardInput) -> Result<Box<LinkCard>, Reason> {
+    let [title, description] =
+        [card.title, card.description].map(|text| clean(text).unwrap_or_default());
+    Ok(Box::new(LinkCard {
+        url: web_url(card.url)?,
+        title,
+        description,
+        image_url: clean(card.image_url),
+    }))
 }
 
 fn label(label: LabelInput) -> Result<Label, Reason> {

@@ -91,6 +91,8 @@ impl Repository {
             if event.at == repository.received {
                 event.at = event.at.min(commit.rev.timestamp_micros().cast_signed());
             }
+            // The operator chose this account, so its own dates may say how old it is.
+            event.received = event.at;
         }
         Ok(repository)
     }

@@ -99,7 +99,8 @@ impl Write<'_> {
         match self.claim() {
             Ok(Some((claimed, action))) => {
                 let at = claimed.unwrap_or(self.received).min(self.received);
-                into.events.push(Event::new(Network::Bluesky, at, self.version, action));
+                let event = Event::new(Network::Bluesky, at, self.version, action);
+                into.events.push(Event { received: self.received, ..event });
             }
             Ok(None) => {}
             Err(reason) => into.rejected.push(reason),

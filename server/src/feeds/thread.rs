@@ -1,0 +1,186 @@
+//! Going up a thread, and paging down all of it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::cursor::{ListIdentity, Walk};
+use super::pager::List;
+use super::scan::{Candidate, Position, Window, scan};
+use super::{
+    Error, Feed, Filter, Page, Paging, PostRecord, Result, Unavailable, View, VisiblePost,
+};
+use crate::visibility::Absence;
+
+pub const MAX_ANCESTORS: usize = 100;
+
+/// A reply at any depth, or a stub that holds the place of one whose own replies can be seen.
+#[derive(Clone)]
+pub struct ThreadItem {
+    /// One for a direct reply.
+    pub depth: i64,
+    pub post: Result<VisiblePost, Unavailable>,
+}
+
+/// Each reply, oldest first, followed by its own.
+struct Tree {
+    root: Arc<PostRecord>,
+    /// The root's direct replies, for the view and the filter that it has.
+    replies: Feed,
+}
+
+/// The replies to one post that a walk has still to visit.
+struct Level {
+    parent: i64,
+    after: Position,
+    fetched: VecDeque<Arc<PostRecord>>,
+    has_more: bool,
+}
+
+fn place(post: &PostRecord) -> Position {
+    Position { rank: 0, at: post.row.created_at, serial: post.row.id }
+}
+
+impl View {
+    /// The nearest of the posts above `post`, the highest first.
+    pub async fn ancestors(
+        &self,
+        post: &VisiblePost,
+    ) -> Result<Vec<Result<VisiblePost, Unavailable>>> {
+        let above = self.records_above(&post.record, MAX_ANCESTORS).await?;
+        self.posts(&above.iter().rev().map(|record| record.row.id).collect::<Vec<_>>()).await
+    }
+
+    /// The nearest first.
+    async fn records_above(&self, post: &PostRecord, most: usize) -> Result<Vec<Arc<PostRecord>>> {
+        let (mut above, mut next) = (Vec::new(), post.row.hangs_under());
+        while let Some(id) = next.filter(|_| above.len() < most) {
+            let parent = self.post_records(&[id]).await?.swap_remove(0);
+            next = parent.row.hangs_under();
+            above.push(parent);
+        }
+        Ok(above)
+    }
+
+    pub async fn descendants(
+        &self,
+        post: &VisiblePost,
+        filter: Filter,
+        paging: &Paging,
+    ) -> Result<Page<ThreadItem>> {
+        let replies = self.replies(post, super::ReplySort::Old, filter);
+        self.page(&Tree { root: post.record.clone(), replies }, paging).await
+    }
+}
+
+impl Tree {
+    /// Counts leave out accounts that only a verified viewer may see, so for one they rule nothing out.
+    fn may_hold_more(&self, post: &PostRecord, than: i64) -> bool {
+        post.tally.descendants > than
+            || self.replies.view.audience().sees_more_than_counted(post.row.network)
+    }
+
+    fn below(&self, post: &PostRecord) -> Level {
+        Level {
+            parent: post.row.id,
+            after: Position::MIN,
+            fetched: VecDeque::new(),
+            has_more: self.may_hold_more(post, 0),
+        }
+    }
+
+    /// The walk as it stands just after the post with this id.
+    async fn levels_after(&self, id: i64) -> Result<Vec<Level>> {
+        let view = &self.replies.view;
+        let mut path = view.post_records(&[id]).await?;
+        let steps = usize::try_from(path[0].row.depth - self.root.row.depth).unwrap_or(0);
+        path.extend(view.records_above(&path[0], steps).await?);
+        if path.last().is_none_or(|top| top.row.id != self.root.row.id) {
+            return Err(Error::CursorExpired(
+                "the cursor's post has left this thread; start again from the first page",
+            ));
+        }
+        let beside = |pair: &[Arc<PostRecord>]| {
+            let (child, parent) = (&pair[0], &pair[1]);
+            let has_more =
+                self.may_hold_more(parent, child.tally.descendants + i64::from(child.row.shown));
+            Level { after: place(child), has_more, ..self.below(parent) }
+        };
+        Ok(path.windows(2).rev().map(beside).chain([self.below(&path[0])]).collect())
+    }
+
+    async fn fetch(&self, level: &mut Level, limit: usize, as_of: Walk) -> Result<()> {
+        // Not the stored list of replies, which lacks the deleted ones that others hang under.
+        let scan = scan!(
+            "SELECT CAST(0 AS BIGINT) AS rank, created_at, id AS serial, id FROM post WHERE parent = $1 \
+             AND (created_at, id) > ($7, $8) AND NOT closes_cycle" order by "created_at", "id"
+        );
+        let (view, window) = (
+            &self.replies.view,
+            Window { upper: Position::MAX, lower: level.after, backward: true },
+        );
+        let found = view.merged(scan, &[level.parent], window, limit, as_of).await?;
+        level.has_more = found.len() == limit;
+        level.after = found.last().map_or(level.after, |last| last.position);
+        level.fetched = view.post_records(&Candidate::ids(&found)).await?.into();
+        Ok(())
+    }
+}
+
+impl List for Tree {
+    type Item = ThreadItem;
+
+    fn identity(&self) -> Option<ListIdentity> {
+        Some(ListIdentity::of("tree", "", self.root.row.id))
+    }
+
+    /// A place here only names a post, whose own place in the thread says what follows it.
+    async fn candidates(
+        &self,
+        window: Window,
+        limit: usize,
+        as_of: Walk,
+    ) -> Result<Vec<Candidate>> {
+        let mut levels = match window.upper {
+            Position::MAX => vec![self.below(&self.root)],
+            after => self.levels_after(after.serial).await?,
+        };
+        let mut found = Vec::new();
+        while let Some(level) = levels.last_mut().filter(|_| found.len() < limit) {
+            match level.fetched.pop_front() {
+                Some(post) => {
+                    found.push(Candidate { position: place(&post), id: post.row.id });
+                    levels.push(self.below(&post));
+                }
+                None if level.has_more => self.fetch(level, limit - found.len(), as_of).await?,
+                None => drop(levels.pop()),
+            }
+        }
+        Ok(found)
+    }
+
+    async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<ThreadItem>>> {
+        let item = |post: Result<VisiblePost, Unavailable>| {
+            let post = post.and_then(|post| {
+                if self.replies.keeps(&post) {
+                    Ok(post)
+                } else {
+                    Err(Unavailable { record: post.record, reason: Absence::Filtered })
+                }
+            });
+            let (record, is_listed) = match &post {
+                Ok(post) => (&post.record, !self.replies.view.came_later(post)),
+                Err(stub) => (&stub.record, stub.record.tally.descendants > 0),
+            };
+            let depth = record.row.depth - self.root.row.depth;
+            is_listed.then_some(ThreadItem { depth, post })
+        };
+        Ok(self
+            .replies
+            .view
+            .posts(&Candidate::ids(candidates))
+            .await?
+            .into_iter()
+            .map(item)
+            .collect())
+    }
+}
