@@ -15,6 +15,20 @@ function fetcher(operation, options) {
   return send(operation, options);
 }
 
+/**
+ * The tab that a link such as `playground#query=…&variables=…` asks for. It is opened, not run.
+ * @returns {{query: string, variables: string} | undefined}
+ */
+function linkedTab() {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  const query = fragment.get("query");
+  return query ? { query, variables: fragment.get("variables") ?? "" } : undefined;
+}
+
+// GraphiQL chooses its tabs only as it starts.
+addEventListener("hashchange", () => linkedTab() && location.reload());
+
+const linked = linkedTab();
 /** @type {string[]} */
 const examples = await (await fetch("playground/examples.json")).json();
 const container = /** @type {HTMLElement} */ (document.getElementById("playground"));
@@ -24,7 +38,9 @@ ReactDOM.createRoot(container).render(
     GraphiQL,
     {
       fetcher,
-      defaultTabs: examples.map((query) => ({ query })),
+      // GraphiQL adds `query` to stored tabs, but on a first visit it opens the first default.
+      ...linked,
+      defaultTabs: [...(linked ? [linked] : []), ...examples.map((query) => ({ query }))],
       defaultEditorToolsVisibility: "variables",
     },
     React.createElement(GraphiQL.Logo, null, "Feedloom"),

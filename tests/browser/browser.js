@@ -1,7 +1,7 @@
 import { chromium } from "playwright-core";
 import which from "which";
 
-/** @import { Browser, Page } from "playwright-core" */
+/** @import { Browser, BrowserContextOptions, Page } from "playwright-core" */
 
 /**
  * Starts `$CHROMIUM`, or else the `chromium` on the PATH, cut off from the internet.
@@ -18,10 +18,11 @@ export async function launchBrowser() {
  * Opens `url` with empty storage. `problems` collects errors and requests to any other host.
  * @param {Browser} browser
  * @param {string} url
+ * @param {BrowserContextOptions} [device]
  * @returns {Promise<{page: Page, problems: string[]}>}
  */
-export async function openPage(browser, url) {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
+export async function openPage(browser, url, device) {
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...device });
   /** @type {string[]} */
   const problems = [];
 

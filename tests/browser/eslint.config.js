@@ -19,7 +19,8 @@ export default [
       },
     },
   },
+  { files: ["server/reader/**"], languageOptions: { globals: globals.browser } },
   { files: ["tests/**/*.js"], languageOptions: { globals: globals.nodeBuiltin } },
-  // Some of its functions run in the page.
-  { files: ["tests/browser/graphiql.js"], languageOptions: { globals: globals.browser } },
+  // Some of their functions run in the page.
+  { files: ["tests/browser/{graphiql,reader*}.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -32,6 +32,15 @@ export async function tabNames(page) {
 }
 
 /**
+ * @param {Page} page
+ * @returns {Promise<{query: string, variables: string}>}
+ */
+export async function editorTexts(page) {
+  const textOf = (editor) => page.locator(editor).evaluate((element) => element.CodeMirror.getValue());
+  return { query: await textOf(QUERY_EDITOR), variables: await textOf(VARIABLES_EDITOR) };
+}
+
+/**
  * Reloads the page after GraphiQL has stored its tabs, which it does after a delay.
  * @param {Page} page
  * @returns {Promise<void>}
