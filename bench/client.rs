@@ -14,15 +14,29 @@ pub struct Request(Vec<u8>);
 
 impl Request {
     pub fn new(query: &str, variables: &Value) -> Self {
-        let body = json!({ "query": query, "variables": variables }).to_string();
-        let token = if query.starts_with("mutation") {
-            format!("authorization: Bearer {ADMIN_TOKEN}\r\n")
-        } else {
-            String::new()
-        };
-        let head = "POST /graphql HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
-        Self(format!("{head}\r\n{token}content-length: {}\r\n\r\n{body}", body.len()).into_bytes())
+        let headers = if query.starts_with("mutation") { admin_header() } else { String::new() };
+        Self::with_headers(query, variables, &headers)
     }
+
+    pub fn as_viewer(query: &str, viewer: &str) -> Self {
+        Self::with_headers(
+            query,
+            &Value::Null,
+            &format!("{}x-viewer: {viewer}\r\n", admin_header()),
+        )
+    }
+
+    fn with_headers(query: &str, variables: &Value, headers: &str) -> Self {
+        let body = json!({ "query": query, "variables": variables }).to_string();
+        let head = "POST /graphql HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
+        Self(
+            format!("{head}\r\n{headers}content-length: {}\r\n\r\n{body}", body.len()).into_bytes(),
+        )
+    }
+}
+
+fn admin_header() -> String {
+    format!("authorization: Bearer {ADMIN_TOKEN}\r\n")
 }
 
 pub struct Client {

@@ -9,6 +9,7 @@ mod live;
 mod node;
 mod pages;
 mod process;
+mod queries;
 mod upstream;
 
 use std::path::{Path, PathBuf};
@@ -56,6 +57,8 @@ enum Part {
     Retention,
     /// An app's events: importing, publishing, pages and subscriptions
     App,
+    /// Each query of a front end, on ten times the events
+    Queries,
 }
 
 struct Bench {
@@ -78,6 +81,7 @@ async fn main() -> Result<()> {
             Part::Labels => labels(&bench).await?,
             Part::Retention => retention(&bench).await?,
             Part::App => app(&bench).await?,
+            Part::Queries => queries(&bench).await?,
         }
     }
     Ok(())
@@ -187,6 +191,24 @@ async fn app(bench: &Bench) -> Result<()> {
     );
     drop(server);
     process::run(&database, &["check"]).await?;
+    database.remove().await
+}
+
+async fn queries(bench: &Bench) -> Result<()> {
+    let (events, database) = (10 * bench.options.events, bench.database("large").await?);
+    let file = bench.scratch.path().join("input.jsonl");
+    process::simulate("events", events, SEED, &file)?;
+    let run = process::run(&database, &["import", &file.to_string_lossy()]).await?;
+    println!(
+        "\nImporting {events} simulated events: {:.0} a second, in {} MB. The database took {} MB.",
+        events as f64 / run.seconds,
+        run.peak_megabytes,
+        database.megabytes().await?
+    );
+    let server = Server::start(&database, &[]).await?;
+    queries::report(&server, &Simulator::of_size(events, SEED)).await?;
+    println!("\nThe server peaked at {} MB.", server.peak_megabytes());
+    drop(server);
     database.remove().await
 }
 

@@ -13,6 +13,7 @@ mod model;
 mod node;
 
 mod accounts;
+mod ads;
 mod api_errors;
 mod backfill;
 mod bluesky;
@@ -25,6 +26,7 @@ mod counts;
 mod durability;
 mod event_order;
 mod feeds;
+mod front_end;
 mod hivemind;
 mod import;
 mod labels;

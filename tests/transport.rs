@@ -16,10 +16,6 @@ on_both_databases!(
     health_and_playground_answer,
 );
 
-fn header(response: &reqwest::Response, name: &str) -> String {
-    response.headers().get(name).map_or("", |value| value.to_str().unwrap()).to_lowercase()
-}
-
 async fn a_query_can_be_sent_by_get(backend: Backend) {
     let server = Server::start(backend).await;
     server.publish(&[post("p1", "ann")]).await;

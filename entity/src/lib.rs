@@ -6,6 +6,8 @@
 pub mod account;
 pub mod account_tally;
 pub mod action;
+pub mod ad;
+pub mod ad_settings;
 pub mod change;
 pub mod commit_log;
 pub mod community;

@@ -38,6 +38,8 @@ pub struct Model {
     pub quoted: Option<i64>,
     pub quoted_author: Option<i64>,
     pub has_media: bool,
+    /// It is a sponsored post, and so in no ordinary list.
+    pub is_ad: bool,
     pub depth: i64,
     pub category: Option<String>,
     pub community: Option<i64>,
@@ -91,6 +93,11 @@ pub struct Topics {
 impl Model {
     pub fn is_live(&self) -> bool {
         self.state == State::Live
+    }
+
+    /// Whether lists and search hold it, visible or not.
+    pub fn is_listed(&self) -> bool {
+        self.is_live() && !self.is_ad
     }
 
     /// It went with its author's other records, and not by a deletion of its own. If it is sent

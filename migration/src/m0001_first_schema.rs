@@ -13,9 +13,10 @@ pub struct Migration;
 #[async_trait::async_trait]
 impl MigrationTrait for Migration {
     async fn up(&self, manager: &SchemaManager) -> Result<(), DbErr> {
-        for table in [accounts(), communities(), posts(), links(), lists(), labels(), bookkeeping()]
-            .into_iter()
-            .flatten()
+        for table in
+            [accounts(), communities(), ads(), posts(), links(), lists(), labels(), bookkeeping()]
+                .into_iter()
+                .flatten()
         {
             table.create(manager).await?;
         }
@@ -87,6 +88,26 @@ fn communities() -> Vec<NewTable> {
     ]
 }
 
+fn ads() -> Vec<NewTable> {
+    vec![
+        NewTable::new("ad", &["post"])
+            .columns(&["post", "community", "author", "rank", "minutes", "bid", "paid"], int)
+            .columns(&["approved_at", "starts_at"], int)
+            .columns(&["asked_start", "decided_at"], int_null)
+            .columns(&["state", "token"], small_integer)
+            .columns(&["is_marked", "declines_payout", "needs_review"], boolean)
+            .columns(&["notes"], text_null)
+            .index(&["community", "state", "rank", "post"])
+            .index(&["author", "post"]),
+        NewTable::new("ad_settings", &["community"])
+            .columns(&["community"], int)
+            .columns(&["min_bid", "min_time_bid", "max_time_bid", "max_time_active"], int_null)
+            .columns(&["scheduled_delay", "scheduled_timeout", "version"], int_null)
+            .columns(&["token"], small_integer)
+            .columns(&["enabled", "burn"], boolean),
+    ]
+}
+
 fn posts() -> Vec<NewTable> {
     vec![
         NewTable::new("post", &["id"])
@@ -99,7 +120,7 @@ fn posts() -> Vec<NewTable> {
             .columns(&["aging_since", "cid", "root", "quoted_author"], int_null)
             .columns(&["weight", "reply_merit", "quote_merit"], int)
             .columns(&["network", "state"], small_integer)
-            .columns(&["closes_cycle", "paid_out", "shown", "has_media"], boolean)
+            .columns(&["closes_cycle", "paid_out", "shown", "has_media", "is_ad"], boolean)
             .columns(&["reference"], text)
             .columns(&["category"], text_null)
             .columns(&["languages", "topics", "labels", "shown_labels"], blob)

@@ -16,6 +16,7 @@ pub mod source;
 pub mod store;
 
 mod account_names;
+mod ads;
 mod chain_body;
 mod excerpt;
 mod lists;

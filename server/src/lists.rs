@@ -106,7 +106,7 @@ pub fn primary_language(tag: &str) -> String {
 
 /// The time-ordered lists that hold `post` in its own right, whether or not it is visible.
 pub fn timed_lists(post: &post::Model) -> Vec<i64> {
-    let Some(author) = post.author.filter(|_| post.is_live()) else {
+    let Some(author) = post.author.filter(|_| post.is_listed()) else {
         return Vec::new();
     };
     let topics = post.topics.global.iter().chain(&post.topics.named).chain(&post.topics.timed);
@@ -148,7 +148,7 @@ pub fn ranked_entries(
     let under_parent = post.hangs_under().map(|parent| (ChildrenTop, parent));
     global.chain(named).chain(under_parent).filter_map(|(kind, owner)| {
         let ranking =
-            kind.ranking().filter(|it| post.is_live() && !(post.paid_out && it.decays()))?;
+            kind.ranking().filter(|it| post.is_listed() && !(post.paid_out && it.decays()))?;
         let (rank, since) = ranking.recorded(tally);
         Some(entry(post, kind.of(owner), rank, since))
     })
@@ -156,7 +156,7 @@ pub fn ranked_entries(
 
 /// The entry that a listed repost puts in the reposter's blog, unless the post is there already.
 pub fn repost_entry(post: &post::Model, repost: &Link) -> Option<feed_entry::Model> {
-    (!is_own_blog_post(post, repost.actor)).then(|| feed_entry::Model {
+    (!post.is_ad && !is_own_blog_post(post, repost.actor)).then(|| feed_entry::Model {
         at: repost_time(post, repost.at),
         ..entry(post, ListKind::Blog.of(repost.actor), 0, 0)
     })

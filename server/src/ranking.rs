@@ -57,10 +57,10 @@ pub fn share_merit(post: &post::Model, account: Option<i64>, weight: i64) -> i64
 
 /// What an account's engagement weighs at this time: 1 for a fresh one, and at most 8,192.
 ///
-/// Esteem counts acts and not their weights, so a chain of fresh accounts cannot raise each other.
+/// Esteem counts only at one a day of its age, so fresh accounts cannot raise each other.
 pub fn weight(renown: &renown::Model, at: Micros) -> i64 {
     let days = renown.active_since.map_or(0, |since| at.saturating_sub(since) / DAY);
-    let esteem = renown.esteem.clamp(0, FULL_ESTEEM);
+    let esteem = renown.esteem.min(days).clamp(0, FULL_ESTEEM);
     (1 + days.clamp(0, FULL_AGE_DAYS)) * (1 + esteem * esteem / 8).min(128)
 }
 
@@ -181,8 +181,8 @@ mod tests {
             weight(&renown::Model { account: 1, active_since: Some(0), esteem }, days * DAY)
         };
         assert_eq!(
-            [of(0, 0), of(0, 2), of(0, 20), of(30, 0), of(9, 8), of(999, 999), of(-5, -5)],
-            [1, 1, 51, 31, 90, 8192, 1]
+            [of(0, 0), of(0, 999), of(4, 20), of(30, 0), of(9, 8), of(999, 999), of(-5, -5)],
+            [1, 1, 15, 31, 90, 8192, 1]
         );
     }
 

@@ -1,10 +1,13 @@
 //! Cutting text into the words that search matches. Both databases are given these, so they agree.
 
+use std::ops::RangeInclusive;
+
 use caseless::Caseless;
 use feedloom_entity::{Network, post, post_content};
 use siphasher::sip::SipHasher13;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+use unicode_properties::UnicodeEmoji;
 
 use crate::lists::primary_language;
 use crate::text::fold;
@@ -16,6 +19,16 @@ const MAX_INDEXED_BYTES: usize = 256 << 10;
 const MAX_INDEXED_TAGS: usize = 64;
 /// Never part of a word, so no text can match a [`Marker`].
 const MARKER: char = '§';
+
+/// Accents, the vowel marks of Hebrew and Arabic, variation selectors and the soft hyphen. Other
+/// scripts' marks, such as the kana's voicing, make other words.
+const IGNORED_MARKS: [RangeInclusive<char>; 5] = [
+    '\u{300}'..='\u{36f}',
+    '\u{591}'..='\u{5bd}',
+    '\u{64b}'..='\u{65f}',
+    '\u{fe00}'..='\u{fe0f}',
+    '\u{ad}'..='\u{ad}',
+];
 
 /// The words of `text`, without case or accents.
 pub fn words(text: &str) -> Vec<String> {
@@ -39,9 +52,7 @@ pub fn words(text: &str) -> Vec<String> {
 }
 
 fn unaccented(text: &str) -> String {
-    // Only the accents of alphabets go. Other scripts' marks, such as the kana's voicing, make other words.
-    let is_kept =
-        |c: &char| !matches!(c, '\u{300}'..='\u{36f}' | '\u{fe00}'..='\u{fe0f}' | '\u{ad}');
+    let is_kept = |c: &char| !IGNORED_MARKS.iter().any(|marks| marks.contains(c));
     let unstroked = |c| match c {
         'ø' => 'o',
         'ł' => 'l',
@@ -49,22 +60,28 @@ fn unaccented(text: &str) -> String {
         'ı' => 'i',
         other => other,
     };
-    text.nfkd().default_case_fold().nfkd().filter(is_kept).map(unstroked).nfc().collect()
+    // Some symbols decompose into letters, which must not join the word before.
+    let apart = text.chars().flat_map(|c| is_emoji(c).then_some(' ').into_iter().chain([c]));
+    apart.nfkd().default_case_fold().nfkd().filter(is_kept).map(unstroked).nfc().collect()
 }
 
 /// Scripts that put no space between words are indexed by character, and found as phrases. So are emoji.
 fn is_a_word_itself(c: char) -> bool {
     match c {
-        '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}' => true,
         // Thai and Lao, Myanmar, Khmer, kana and Han, Hangul, and more Han.
         '\u{e00}'..='\u{eff}'
         | '\u{1000}'..='\u{109f}'
         | '\u{1780}'..='\u{17ff}'
         | '\u{3005}'..='\u{9fff}'
         | '\u{ac00}'..='\u{d7af}'
-        | '\u{20000}'..='\u{3ffff}' => c.is_alphabetic(),
-        _ => false,
+        | '\u{20000}'..='\u{3ffff}' => c.is_alphabetic() || is_emoji(c),
+        _ => is_emoji(c),
     }
+}
+
+/// Unicode counts digits too, for their keycaps.
+fn is_emoji(c: char) -> bool {
+    !c.is_ascii() && c.is_emoji_char()
 }
 
 /// A fact about a post, indexed as a word so that a filter skips nothing.
@@ -133,6 +150,7 @@ mod tests {
             words("Crème BRÛLÉE, don't Straße Łódź §a1"),
             ["creme", "brulee", "don", "t", "strasse", "lodz", "a1"]
         );
+        assert_eq!(words("Feedloom™ كَتَبَ"), ["feedloom", "tm", "كتب"]);
     }
 
     #[test]

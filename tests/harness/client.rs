@@ -130,3 +130,8 @@ impl Response {
         string(&self.0["errors"][0]["message"])
     }
 }
+
+/// In lower case, and empty if it is absent.
+pub fn header(response: &reqwest::Response, name: &str) -> String {
+    response.headers().get(name).map_or("", |value| value.to_str().unwrap()).to_lowercase()
+}

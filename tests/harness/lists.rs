@@ -2,6 +2,9 @@
 
 use super::{Client, Value, array, full_ref, json, short_ref, string};
 
+pub const NOTIFICATION: &str = "kind actor { ref } post { ref }";
+pub const POST_OR_STUB: &str = "... on Post { ref } ... on UnavailablePost { ref reason }";
+
 #[derive(Clone, Debug)]
 pub struct List {
     /// The post or account that the list is a field of.
@@ -20,7 +23,7 @@ fn owned(kind: &str, name: &str, field: &'static str) -> List {
         owner: Some(format!("{kind}(ref: {})", json!(full_ref(name)))),
         field,
         arguments: String::new(),
-        holds_posts: matches!(field, "posts" | "replies"),
+        holds_posts: matches!(field, "posts" | "replies" | "quotes"),
     }
 }
 
@@ -34,6 +37,22 @@ pub fn hot() -> List {
 
 pub fn trending() -> List {
     feed("trending", String::new())
+}
+
+pub fn recommended() -> List {
+    feed("recommended", String::new())
+}
+
+pub fn recommended_for(account: &str) -> List {
+    recommended().with(&format!("account: {}", json!(full_ref(account))))
+}
+
+pub fn search(query: &str) -> List {
+    feed("search", format!("query: {}", json!(query)))
+}
+
+pub fn search_accounts(prefix: &str) -> List {
+    List { holds_posts: false, ..feed("searchAccounts", format!("prefix: {}", json!(prefix))) }
 }
 
 pub fn following(account: &str) -> List {
@@ -68,6 +87,22 @@ pub fn replies(post: &str) -> List {
     owned("post", post, "replies")
 }
 
+pub fn notifications(account: &str) -> List {
+    owned("account", account, "notifications")
+}
+
+pub fn descendants(post: &str) -> List {
+    owned("post", post, "descendants")
+}
+
+pub fn quotes(post: &str) -> List {
+    owned("post", post, "quotes")
+}
+
+pub fn downvoted_by(post: &str) -> List {
+    owned("post", post, "downvotedBy")
+}
+
 pub fn liked_by(post: &str) -> List {
     owned("post", post, "likedBy")
 }
@@ -100,10 +135,14 @@ impl List {
 
     pub fn query(&self, paging: &str) -> String {
         let Self { field, arguments, .. } = self;
-        let (reposter, live) =
-            if self.holds_posts { ("repostedBy { ref }", "liveCursor") } else { ("", "") };
+        let (edge, live) = match *field {
+            "notifications" => (format!("node {{ {NOTIFICATION} }}"), "liveCursor"),
+            "descendants" => (format!("node {{ depth post {{ {POST_OR_STUB} }} }}"), ""),
+            _ if self.holds_posts => ("node { ref } repostedBy { ref }".into(), "liveCursor"),
+            _ => ("node { ref }".into(), ""),
+        };
         let list = format!(
-            "list: {field}({arguments} {paging}) {{ edges {{ cursor node {{ ref }} {reposter} }} \
+            "list: {field}({arguments} {paging}) {{ edges {{ cursor {edge} }} \
              pageInfo {{ hasNextPage hasPreviousPage startCursor endCursor }} {live} }}"
         );
         match &self.owner {
@@ -133,8 +172,22 @@ impl Page {
     }
 }
 
+/// A post or an account as `p1`, a stub as `p1 DELETED`, a place in a thread as `2 p1`, and a
+/// notification as `LIKE bob p1`.
+pub fn node_item(node: &Value) -> String {
+    let part = |field| match &node[field] {
+        Value::Null => None,
+        Value::Number(depth) => Some(depth.to_string()),
+        Value::String(_) if field == "ref" => Some(short_ref(&node[field])),
+        Value::String(word) => Some(word.clone()),
+        inner => Some(node_item(inner)),
+    };
+    let parts = ["kind", "actor", "depth", "post", "ref", "reason"].into_iter().filter_map(part);
+    Vec::from_iter(parts).join(" ")
+}
+
 pub fn edge_item(edge: &Value) -> String {
-    let name = short_ref(&edge["node"]["ref"]);
+    let name = node_item(&edge["node"]);
     match &edge["repostedBy"] {
         Value::Null => name,
         reposter => format!("{name} via {}", short_ref(&reposter["ref"])),

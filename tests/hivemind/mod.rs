@@ -16,7 +16,7 @@ mod replay;
 mod roles;
 mod votes;
 
-mod prelude {
+pub mod prelude {
     pub use super::chain::*;
     pub use super::operations::*;
     pub use super::reading::*;

@@ -10,7 +10,8 @@ use feedloom_entity::link::Link;
 use feedloom_entity::post_content::{Facet, LinkCard, Media};
 
 pub use self::chain::{
-    Act, ChainPosition, CommunitySnapshot, EffectiveVote, Moderation, Properties,
+    Act, AdAct, AdOperation, ChainPosition, CommunitySnapshot, EffectiveVote, Moderation,
+    Properties,
 };
 use crate::reference;
 use crate::time::Micros;
@@ -53,6 +54,9 @@ pub enum Action {
         post: String,
     },
     PayOut {
+        post: String,
+    },
+    DeclinePayout {
         post: String,
     },
     Link(LinkAction),
@@ -98,6 +102,7 @@ pub enum Action {
     },
     Moderate(Box<Moderation>),
     Community(Box<CommunitySnapshot>),
+    Ad(Box<AdOperation>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -314,9 +319,10 @@ impl Event {
                     draft.mentions.iter().for_each(|account| visit(Account, account));
                 }
             }
-            Action::Delete { post } | Action::Keep { post } | Action::PayOut { post } => {
-                visit(Post, post)
-            }
+            Action::Delete { post }
+            | Action::Keep { post }
+            | Action::PayOut { post }
+            | Action::DeclinePayout { post } => visit(Post, post),
             Action::Link(link) => {
                 link.references().for_each(|(kind, reference)| visit(kind, reference))
             }
@@ -334,6 +340,14 @@ impl Event {
                     }
                     Act::Mute { post, .. } | Act::Pin { post, .. } => visit(Post, post),
                     Act::Update(_) => {}
+                }
+            }
+            Action::Ad(operation) => {
+                [&operation.community, &operation.actor]
+                    .into_iter()
+                    .for_each(|account| visit(Account, account));
+                if let AdAct::Step(post, _) = &operation.act {
+                    visit(Post, post);
                 }
             }
             Action::Community(snapshot) => {

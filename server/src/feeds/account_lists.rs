@@ -46,6 +46,8 @@ struct Accounts {
     scan: &'static Scan,
     owner: i64,
     identity: Option<ListIdentity>,
+    /// One's own blocks and mutes are listed, or they could not be undone.
+    shows_blocked: bool,
 }
 
 impl View {
@@ -83,7 +85,10 @@ impl View {
             }
         };
         let identity = is_open.then(|| ListIdentity::of("accounts", name, 2 * owner + end));
-        self.page(&Accounts { view: self.nested(), scan, owner, identity }, paging).await
+        let shows_blocked = self.asker() == Some(owner)
+            && matches!(list, AccountList::From(LinkKind::Block | LinkKind::Mute, _));
+        self.page(&Accounts { view: self.nested(), scan, owner, identity, shows_blocked }, paging)
+            .await
     }
 
     /// Whether `actor` has a link of this kind to `target`, if the asker may know.
@@ -101,7 +106,7 @@ impl View {
 
     /// The strength of the viewer's own link to a post. `None` with no viewer, and zero with no link.
     pub async fn viewer_link(&self, kind: LinkKind, post: &VisiblePost) -> Result<Option<i64>> {
-        let Some(viewer) = self.audience().viewer else { return Ok(None) };
+        let Some(viewer) = self.asker() else { return Ok(None) };
         Ok(self.link_strength(kind, viewer, post.record.row.id).await?.or(Some(0)))
     }
 
@@ -156,7 +161,7 @@ impl View {
 }
 
 fn is_public(kind: LinkKind, account: &AccountRecord) -> bool {
-    kind == LinkKind::Follow || !is_private(account.row.network)
+    kind.honours() || !is_private(account.row.network)
 }
 
 impl List for Accounts {
@@ -176,6 +181,11 @@ impl List for Accounts {
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<Self::Item>>> {
-        self.view.visible_accounts(&Candidate::ids(candidates)).await
+        let ids = Candidate::ids(candidates);
+        if !self.shows_blocked {
+            return self.view.visible_accounts(&ids).await;
+        }
+        let accounts = self.view.account_records(&ids).await?.into_iter();
+        Ok(accounts.map(|account| Some(account).filter(|it| self.view.can_look_up(it))).collect())
     }
 }

@@ -56,7 +56,11 @@ impl Asker {
             Identity::SignedIn { subject, .. } => {
                 let subject = without_nul(subject.clone());
                 match view.exact_account(reference::of(Network::App, &subject)).await? {
-                    None => view.exact_account(subject).await,
+                    // Never as an app's reference, or the user whose id is `app:ann` would be Ann.
+                    None => Ok(view
+                        .exact_account(subject)
+                        .await?
+                        .filter(|it| !is_private(it.row.network))),
                     account => Ok(account),
                 }
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use feedloom_entity::label::Verdict;
+use feedloom_entity::post;
 use foldhash::HashMap;
 
 use super::feed::Source;
@@ -74,9 +75,11 @@ impl Feed {
             return Ok(Finding::Filtered.into());
         }
         let ranking = if let Source::Lists(kind, _) = self.source { kind.ranking() } else { None };
-        if !self.is_open() || !self.holds(&post).await? {
-            let has_ended = row.paid_out && ranking.is_some_and(|ranking| ranking.decays());
-            return Ok(if has_ended { Finding::PaidOut } else { Finding::NotInFeed }.into());
+        if !self.is_open() || row.is_ad || !self.holds(&post).await? {
+            return Ok(Finding::NotInFeed.into());
+        }
+        if row.paid_out && ranking.is_some_and(|ranking| ranking.decays()) {
+            return Ok(Finding::PaidOut.into());
         }
         let score = ranking.map(|ranking| ranking::score(ranking, row, tally));
         if let Some(label) = post.labels().find(|label| self.filter.hides(&label.value)) {
@@ -95,11 +98,12 @@ impl Feed {
         })
     }
 
-    /// Whether a list that the feed reads holds the post.
+    /// Whether a list that the feed reads holds the post, or did until its payout.
     async fn holds(&self, post: &VisiblePost) -> Result<bool> {
         let (view, row) = (&self.view, &post.record.row);
         let mut own = timed_lists(row);
-        own.extend(ranked_entries(row, &post.record.tally).map(|entry| entry.list));
+        let unpaid = post::Model { paid_out: false, ..row.clone() };
+        own.extend(ranked_entries(&unpaid, &post.record.tally).map(|entry| entry.list));
         Ok(match &self.source {
             Source::Lists(_, lists) => lists.iter().any(|list| own.contains(list)),
             Source::Author(kind, owner) if own.contains(&kind.of(owner.row.id)) => true,

@@ -273,7 +273,7 @@ impl View {
         if self.has_viewer() || is_private(account.row.network) {
             return Ok(self.clone());
         }
-        self.seen_by(account.clone()).await
+        self.seen_by(account.clone(), true).await
     }
 }
 
@@ -311,7 +311,10 @@ impl Feed {
     }
 
     pub(super) fn keeps(&self, post: &VisiblePost) -> bool {
-        self.is_open() && self.filter.keeps(post) && !self.mutes(post.author.row.id)
+        self.is_open()
+            && !post.record.row.is_ad
+            && self.filter.keeps(post)
+            && !self.mutes(post.author.row.id)
     }
 
     /// Whoever opens a muted account's own page wants to see it.
@@ -333,7 +336,7 @@ impl List for Feed {
         self.identity
     }
 
-    fn is_ranked(&self) -> bool {
+    fn walks_one_commit(&self) -> bool {
         matches!(self.source, Source::Lists(kind, _) if kind.ranking().is_some())
     }
 

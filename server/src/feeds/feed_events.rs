@@ -112,6 +112,9 @@ impl View {
         root: i64,
         known: &mut HashMap<i64, bool>,
     ) -> Result<bool> {
+        if post.row.root == Some(root) {
+            return Ok(true);
+        }
         let mut path = vec![post.row.id];
         let mut next = post.row.hangs_under();
         let is_below = loop {

@@ -5,6 +5,7 @@
 
 mod account_lists;
 mod action_log;
+mod ads;
 mod asker;
 mod cache;
 mod change_log;
@@ -35,6 +36,7 @@ use std::sync::Arc;
 
 pub use account_lists::AccountList;
 pub use action_log::LoggedAction;
+pub use ads::{AdList, ListedAd};
 pub use asker::{Asker, Identity};
 pub use cursor::LiveCursor;
 pub use error::{Error, Result};

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use feedloom_entity::change::{self, Listing, Notice, NotificationKind as Kind};
 use futures_util::future::try_join_all;
 use serde::Serialize;
+use tokio::try_join;
 
-use super::cursor::{ListIdentity, LiveCursor, Walk};
+use super::cursor::{ListIdentity, LiveCursor, PageCursor, Walk};
 use super::live::{LiveEvent, Watch};
-use super::pager::List;
+use super::pager::{List, read};
 use super::scan::{Candidate, Position, Scan, Window, scan};
 use super::{AccountRecord, Error, Filter, Page, Paging, Result, View, VisiblePost};
 use crate::event::LinkKind;
@@ -20,6 +21,8 @@ use crate::visibility::is_private;
 
 /// Counting reads each one, to apply the visibility rule.
 pub const MAX_UNREAD: usize = 1000;
+/// How far below a cursor a late arrival is still counted as unread.
+const LATE_PLACES: usize = 100;
 /// A place is a time, a kind above this many bits of an actor's id, and a serial or a target.
 const ACTOR_BITS: u32 = 56;
 
@@ -114,9 +117,34 @@ impl Notifications {
         self.view.page(self, paging).await
     }
 
-    /// How many are newer than the one with the cursor `since`, up to [`MAX_UNREAD`].
+    /// How many are newer than the one with the cursor `since`, or came after it was given, up to [`MAX_UNREAD`].
     pub async fn count_since(&self, since: Option<&str>) -> Result<usize> {
-        self.view.count_before(self, since, MAX_UNREAD).await
+        let cursor = since.map(|text| self.view.decode_page(text, self.identity())).transpose()?;
+        if !self.is_open {
+            return Ok(0);
+        }
+        let newer = Window { lower: cursor.map_or(Position::MIN, |it| it.position), ..Window::ALL };
+        let mut count = read(self, newer, MAX_UNREAD, self.view.as_of()).await?.len();
+        if let Some(PageCursor { position, walk: Some(then), .. }) = cursor {
+            count += self.count_late(Window { upper: position, ..Window::ALL }, then).await?;
+        }
+        Ok(count.min(MAX_UNREAD))
+    }
+
+    /// Those near the top of the window that were not there `then`. A clock that lags puts them there.
+    async fn count_late(&self, window: Window, then: Walk) -> Result<usize> {
+        let (now, before) = try_join!(
+            self.candidates(window, LATE_PLACES, self.view.as_of()),
+            self.candidates(window, LATE_PLACES, then)
+        )?;
+        let is_late = |(candidate, found): &(&Candidate, Option<Notification>)| match found {
+            Some(Notification { id: NotificationId::Post { .. }, post: Some(post), .. }) => {
+                post.record.row.shown_since > Some(then.commit)
+            }
+            Some(_) => before.iter().all(|it| it.position != candidate.position),
+            None => false,
+        };
+        Ok(now.iter().zip(self.admit(&now).await?).filter(is_late).count())
     }
 
     fn kind_of(&self, lists: &[i64]) -> Option<Kind> {
@@ -219,6 +247,20 @@ impl Notifications {
         Ok((strength > Some(0)).then_some(LiveEvent::Added(notification)))
     }
 
+    /// Whether one of the account's own posts was hidden or came back. Its likes and reposts went or
+    /// came with it, and may be far too many to tell.
+    async fn moves_many(&self, change: &change::Model) -> Result<bool> {
+        let own = [ListKind::Posts, ListKind::Replies].map(|kind| kind.of(self.account));
+        let [before, after] = [&change.before, &change.after]
+            .map(|it| it.lists.iter().any(|list| own.contains(list)));
+        if before == after || (after && !change.restored) {
+            return Ok(false);
+        }
+        let post = self.view.post_records(&[change.post]).await?.swap_remove(0);
+        let counts = [(Kind::Like, post.tally.likes), (Kind::Repost, post.tally.reposts)];
+        Ok(counts.iter().any(|(kind, count)| *count > 0 && self.kinds.contains(kind)))
+    }
+
     async fn post_event(&self, change: &change::Model) -> Result<Option<Event>> {
         let kind_in = |listing: &Listing| {
             let passes =
@@ -254,6 +296,10 @@ impl List for Notifications {
     /// Every choice of kinds is in the same order, so they share cursors.
     fn identity(&self) -> Option<ListIdentity> {
         self.is_open.then(|| ListIdentity::of("notifications", "", self.account))
+    }
+
+    fn walks_one_commit(&self) -> bool {
+        true
     }
 
     async fn candidates(
@@ -337,9 +383,11 @@ impl Watch for NotificationWatch {
                 let cursor = LiveCursor { change: change.seq - 1, notices: index + 1 };
                 events.extend(list.link_event(notice).await?.map(|event| (cursor, event)));
             }
-            events.extend(
-                list.post_event(change).await?.map(|event| (LiveCursor::after(change.seq), event)),
-            );
+            let event = match list.moves_many(change).await? {
+                true => Some(LiveEvent::Gap),
+                false => list.post_event(change).await?,
+            };
+            events.extend(event.map(|event| (LiveCursor::after(change.seq), event)));
         }
         Ok((list.view, events))
     }

@@ -25,7 +25,8 @@ pub(super) trait List: Sync {
     /// `None` for the empty list of something missing or hidden, which takes any list's cursor.
     fn identity(&self) -> Option<ListIdentity>;
 
-    fn is_ranked(&self) -> bool {
+    /// Whether its cursors carry the commit of the first page.
+    fn walks_one_commit(&self) -> bool {
         false
     }
 
@@ -129,7 +130,7 @@ impl View {
         if backward {
             found.reverse();
         }
-        let walk = list.is_ranked().then_some(as_of);
+        let walk = list.walks_one_commit().then_some(as_of);
         let (cursors, items) = found
             .into_iter()
             .map(|(position, item)| (PageCursor { list: identity, position, walk }, item))
@@ -144,23 +145,7 @@ impl View {
         })
     }
 
-    /// How many items come before this cursor, or the whole list if there is none, up to `most`.
-    pub(super) async fn count_before<L: List>(
-        &self,
-        list: &L,
-        cursor: Option<&str>,
-        most: usize,
-    ) -> Result<usize> {
-        let cursor = cursor.map(|text| self.decode_page(text, list.identity())).transpose()?;
-        if list.identity().is_none() {
-            return Ok(0);
-        }
-        let window =
-            Window { lower: cursor.map_or(Position::MIN, |it| it.position), ..Window::ALL };
-        Ok(read(list, window, most, self.as_of()).await?.len().min(most))
-    }
-
-    fn decode_page(&self, text: &str, list: Option<ListIdentity>) -> Result<PageCursor> {
+    pub(super) fn decode_page(&self, text: &str, list: Option<ListIdentity>) -> Result<PageCursor> {
         match self.feeds().signer.decode(text)? {
             Cursor::Page(cursor) | Cursor::Lifted(cursor, _)
                 if list.is_none_or(|list| list == cursor.list) =>
@@ -178,7 +163,7 @@ impl View {
 }
 
 /// At least the first `count` items of the window that the asker may see, or all of them.
-async fn read<L: List>(
+pub(super) async fn read<L: List>(
     list: &L,
     mut window: Window,
     count: usize,

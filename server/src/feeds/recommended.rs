@@ -8,7 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::cursor::{Cursor, Lift, ListIdentity, MAX_LIFTS, Walk};
-use super::pager::List;
+use super::pager::{List, read};
 use super::records::{Blog, Follows};
 use super::scan::{Candidate, Position, Window, scan};
 use super::{AccountRecord, Feed, FeedItem, Filter, Page, Paging, Result, Selector, Sort, View};
@@ -50,8 +50,10 @@ impl View {
             Some(Cursor::Lifted(cursor, lifts)) => (cursor.walk, Some(lifts)),
             _ => (None, None),
         };
-        let candidates =
-            shared.candidates(Window::ALL, CANDIDATES, walk.unwrap_or(self.as_of())).await?;
+        let visible = read(&shared, Window::ALL, CANDIDATES, walk.unwrap_or(self.as_of())).await?;
+        let candidate =
+            |(position, item): (_, FeedItem)| Candidate { position, id: item.post.record.row.id };
+        let candidates = visible.into_iter().take(CANDIDATES).map(candidate).collect();
         let mut list = Recommended { shared, account: account.row.id, follows, candidates };
         let lifts = match lifts {
             Some(lifts) => lifts,
@@ -88,7 +90,7 @@ impl Recommended {
     /// How many likes and reposts each recent post has from the accounts followed.
     async fn engagement(&self) -> Result<HashMap<i64, u8>> {
         let (view, all) = (&self.shared.view, &self.follows.0);
-        let read: Vec<_> =
+        let sample: Vec<_> =
             all.iter().copied().step_by(all.len().div_ceil(FOLLOWS_READ).max(1)).collect();
         let oldest =
             self.candidates.iter().map(|candidate| candidate.position.at).min().unwrap_or(i64::MAX);
@@ -98,12 +100,14 @@ impl Recommended {
         );
         let since = Window { lower: Position { at: oldest, ..Position::MIN }, ..Window::ALL };
         let likes = view
-            .probe(read.iter().map(|it| scan.probe(*it, since, LIKES_READ, view.as_of())).collect())
+            .probe(
+                sample.iter().map(|it| scan.probe(*it, since, LIKES_READ, view.as_of())).collect(),
+            )
             .await?;
 
         let (blogs, accounts) = (
-            view.feeds().records::<Blog>(&read).await?,
-            view.feeds().records::<AccountRecord>(&read).await?,
+            view.feeds().records::<Blog>(&sample).await?,
+            view.feeds().records::<AccountRecord>(&sample).await?,
         );
         let blogs = blogs.iter().zip(accounts).filter(|(_, account)| view.can_see_acts_of(account));
         let reposts = blogs.flat_map(|(blog, _)| {
@@ -125,7 +129,7 @@ impl List for Recommended {
         Some(ListIdentity::of("recommended", "", self.account))
     }
 
-    fn is_ranked(&self) -> bool {
+    fn walks_one_commit(&self) -> bool {
         true
     }
 

@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+
 use super::cursor::{ListIdentity, Walk};
 use super::feed::Source;
 use super::pager::List;
@@ -13,6 +17,10 @@ use crate::text::{tag_name, without_nul};
 use crate::words::{self, Marker};
 
 const MAX_QUERY_BYTES: usize = 1024;
+/// Each is a pass over its part of the index. A Japanese sentence has one for each character.
+const MAX_QUERY_WORDS: usize = 100;
+/// The searches that run at once. The rest of the database's connections stay free for pages.
+static SEARCHES: Semaphore = Semaphore::const_new(4);
 
 /// As typed. Each part that is given narrows the search.
 pub struct Search {
@@ -32,7 +40,16 @@ impl View {
                 "a search may be {MAX_QUERY_BYTES} bytes at most"
             )));
         }
+        let is_blank = query.trim().is_empty();
         let mut phrases = words::phrases(&without_nul(query));
+        if phrases.iter().map(Vec::len).sum::<usize>() > MAX_QUERY_WORDS {
+            return Err(Error::bad_input(format!(
+                "a search may have {MAX_QUERY_WORDS} words at most"
+            )));
+        }
+        if phrases.is_empty() && !is_blank {
+            return Ok(self.empty_feed(filter));
+        }
         if let Some(typed) = author {
             let Some(author) = self.find_account(&typed).await? else {
                 return Ok(self.empty_feed(filter));
@@ -62,14 +79,21 @@ impl View {
     ) -> Result<Vec<Candidate>> {
         let keys =
             Keys { upper: window.upper.at, lower: window.lower.at, backward: window.backward };
-        let found = search::find(self.feeds().store.reader(), phrases, keys, limit).await?;
+        let (store, phrases, turn) =
+            (self.feeds().store.clone(), phrases.to_vec(), SEARCHES.acquire().await);
+        // A thread of its own, as SQLite blocks and common words that never meet take long to rule out.
+        let search = spawn_blocking(move || {
+            let _turn = turn;
+            Handle::current().block_on(search::find(store.reader(), &phrases, keys, limit))
+        });
+        let found = search.await.expect("a search does not panic")?;
         Ok(found
             .into_iter()
             .map(|[at, id]| Candidate { position: Position { rank: 0, at, serial: 0 }, id })
             .collect())
     }
 
-    /// In the alphabetical order of the names that match, so an exact match leads.
+    /// In the alphabetical order of the names that match.
     pub async fn search_accounts(
         &self,
         typed: &str,

@@ -12,8 +12,10 @@ use super::{
 use crate::visibility::Absence;
 
 pub const MAX_ANCESTORS: usize = 100;
+const LEFT_THREAD: Error =
+    Error::CursorExpired("the cursor's post has left this thread; start again from the first page");
 
-/// A reply at any depth, or a stub that holds the place of one whose own replies can be seen.
+/// A reply at any depth, or a stub that holds the place of one whose own replies the public can see.
 #[derive(Clone)]
 pub struct ThreadItem {
     /// One for a direct reply.
@@ -46,19 +48,13 @@ impl View {
         &self,
         post: &VisiblePost,
     ) -> Result<Vec<Result<VisiblePost, Unavailable>>> {
-        let above = self.records_above(&post.record, MAX_ANCESTORS).await?;
-        self.posts(&above.iter().rev().map(|record| record.row.id).collect::<Vec<_>>()).await
-    }
-
-    /// The nearest first.
-    async fn records_above(&self, post: &PostRecord, most: usize) -> Result<Vec<Arc<PostRecord>>> {
-        let (mut above, mut next) = (Vec::new(), post.row.hangs_under());
-        while let Some(id) = next.filter(|_| above.len() < most) {
-            let parent = self.post_records(&[id]).await?.swap_remove(0);
-            next = parent.row.hangs_under();
-            above.push(parent);
+        let (mut above, mut next) = (Vec::new(), post.record.row.hangs_under());
+        while let Some(id) = next.filter(|_| above.len() < MAX_ANCESTORS) {
+            next = self.post_records(&[id]).await?[0].row.hangs_under();
+            above.push(id);
         }
-        Ok(above)
+        above.reverse();
+        self.posts(&above).await
     }
 
     pub async fn descendants(
@@ -88,24 +84,23 @@ impl Tree {
         }
     }
 
-    /// The walk as it stands just after the post with this id.
-    async fn levels_after(&self, id: i64) -> Result<Vec<Level>> {
-        let view = &self.replies.view;
-        let mut path = view.post_records(&[id]).await?;
-        let steps = usize::try_from(path[0].row.depth - self.root.row.depth).unwrap_or(0);
-        path.extend(view.records_above(&path[0], steps).await?);
-        if path.last().is_none_or(|top| top.row.id != self.root.row.id) {
-            return Err(Error::CursorExpired(
-                "the cursor's post has left this thread; start again from the first page",
-            ));
-        }
-        let beside = |pair: &[Arc<PostRecord>]| {
-            let (child, parent) = (&pair[0], &pair[1]);
-            let has_more =
-                self.may_hold_more(parent, child.tally.descendants + i64::from(child.row.shown));
-            Level { after: place(child), has_more, ..self.below(parent) }
-        };
-        Ok(path.windows(2).rev().map(beside).chain([self.below(&path[0])]).collect())
+    /// The post at a cursor, which may have been made again elsewhere since.
+    async fn post_at(&self, id: i64) -> Result<Arc<PostRecord>> {
+        let (post, root) =
+            (self.replies.view.post_records(&[id]).await?.swap_remove(0), &self.root.row);
+        let is_inside = post.row.depth > root.depth && post.row.root == root.root.or(Some(root.id));
+        if is_inside { Ok(post) } else { Err(LEFT_THREAD) }
+    }
+
+    /// The parent of `child`, and its replies after that one.
+    async fn climb(&self, child: &PostRecord) -> Result<(Arc<PostRecord>, Level)> {
+        let parent = child.row.hangs_under().filter(|_| child.row.depth > self.root.row.depth);
+        let parent: Arc<PostRecord> =
+            self.replies.view.feeds().record(parent.ok_or(LEFT_THREAD)?).await?;
+        let has_more =
+            self.may_hold_more(&parent, child.tally.descendants + i64::from(child.row.shown));
+        let level = Level { after: place(child), has_more, ..self.below(&parent) };
+        Ok((parent, level))
     }
 
     async fn fetch(&self, level: &mut Level, limit: usize, as_of: Walk) -> Result<()> {
@@ -140,12 +135,21 @@ impl List for Tree {
         limit: usize,
         as_of: Walk,
     ) -> Result<Vec<Candidate>> {
-        let mut levels = match window.upper {
-            Position::MAX => vec![self.below(&self.root)],
-            after => self.levels_after(after.serial).await?,
+        let mut top = match window.upper {
+            Position::MAX => self.root.clone(),
+            after => self.post_at(after.serial).await?,
         };
-        let mut found = Vec::new();
-        while let Some(level) = levels.last_mut().filter(|_| found.len() < limit) {
+        let (mut levels, mut found) = (vec![self.below(&top)], Vec::new());
+        while found.len() < limit {
+            // The way back up is found only as it is needed, as a thread can be thousands deep.
+            let Some(level) = levels.last_mut() else {
+                if top.row.id == self.root.row.id {
+                    break;
+                }
+                let (parent, level) = self.climb(&top).await?;
+                (top, levels) = (parent, vec![level]);
+                continue;
+            };
             match level.fetched.pop_front() {
                 Some(post) => {
                     found.push(Candidate { position: place(&post), id: post.row.id });

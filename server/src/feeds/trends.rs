@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::pager::List;
+use super::pager::read;
 use super::scan::Window;
 use super::{Filter, Paging, PostRecord, Result, Selector, Sort, View};
 use crate::ranking;
@@ -42,10 +42,9 @@ impl View {
     ) -> Result<Vec<Trend>> {
         let (size, _) = Paging { first, ..Default::default() }.size()?;
         let trending = self.feed(&Selector::Everything(Sort::Trending), filter).await?;
-        let candidates = trending.candidates(Window::ALL, POSTS_READ, self.as_of()).await?;
-        let items = candidates.iter().zip(trending.admit(&candidates).await?);
+        let items = read(&trending, Window::ALL, POSTS_READ, self.as_of()).await?;
         let posts: Vec<_> =
-            items.filter_map(|(it, item)| Some((it.position.rank, item?.post))).collect();
+            items.into_iter().take(POSTS_READ).map(|(at, item)| (at.rank, item.post)).collect();
 
         let (mut trends, mut heard, mut total) =
             (HashMap::<_, Trend>::default(), HashSet::default(), 0.0);
@@ -56,7 +55,7 @@ impl View {
             for name in kind
                 .names(&post.record)
                 .iter()
-                .filter(|name| heard.insert((post.author.row.id, *name)))
+                .filter(|name| heard.insert((post.author.row.id, fold(name))))
             {
                 trends
                     .entry(fold(name))

@@ -32,6 +32,8 @@ struct Shared {
 }
 
 struct Viewer {
+    /// It only lends its mutes and blocks to a feed of its own, and did not ask.
+    is_borrowed: bool,
     account: Arc<AccountRecord>,
     shunned: Arc<Shunned>,
     followed: Vec<Arc<Shunned>>,
@@ -83,7 +85,7 @@ impl Feeds {
             loaders: OnceLock::new(),
         });
         match asker.viewer(&view).await? {
-            Some(account) => view.seen_by(account).await,
+            Some(account) => view.seen_by(account, false).await,
             None => Ok(view),
         }
     }
@@ -94,9 +96,14 @@ impl View {
         Self { shared: Arc::new(shared), is_nested: false }
     }
 
-    pub(super) async fn seen_by(&self, account: Arc<AccountRecord>) -> Result<Self> {
+    pub(super) async fn seen_by(
+        &self,
+        account: Arc<AccountRecord>,
+        is_borrowed: bool,
+    ) -> Result<Self> {
         let shunned: Arc<Shunned> = self.feeds().record(account.row.id).await?;
         let viewer = Viewer {
+            is_borrowed,
             followed: self.feeds().records(&shunned.follows_mutes_of).await?,
             shunned,
             account,
@@ -140,6 +147,11 @@ impl View {
 
     pub(super) fn has_viewer(&self) -> bool {
         self.shared.viewer.is_some()
+    }
+
+    /// The id of the account that is asking.
+    pub(super) fn asker(&self) -> Option<i64> {
+        self.shared.viewer.as_ref().filter(|it| !it.is_borrowed).map(|it| it.account.row.id)
     }
 
     pub(super) fn audience(&self) -> Audience<'_> {

@@ -3,14 +3,15 @@ use std::sync::Arc;
 use async_graphql::{Enum, ID, Object};
 
 use super::arguments::{self, FeedFilter, Network};
-use super::connection::{AccountConnection, CommunityConnection, FeedConnection};
+use super::connection::{AccountConnection, AdConnection, CommunityConnection, FeedConnection};
 use super::error::Result;
 use super::label::Label;
 use super::node::NodeId;
 use super::notification::{self, NotificationConnection, NotificationKind};
 use super::relationship::{Direction, RelationKind, Relationship};
 use crate::event::LinkKind;
-use crate::feeds::{self, AccountList, AccountRecord, Paging, View};
+use crate::feeds::{self, AccountList, AccountRecord, AdList, Paging, View};
+use crate::source::app::DateTime;
 use crate::visibility::active_labels;
 use crate::{permalink, reference, reputation};
 
@@ -216,6 +217,23 @@ impl Account {
     ) -> Result<CommunityConnection> {
         let list = AccountList::From(LinkKind::Subscription, &self.record);
         Ok(CommunityConnection(self.accounts(list, Paging { first, after, last, before }).await?.0))
+    }
+
+    /// Its ads in every community, newest first.
+    async fn ads(
+        &self,
+        at: Option<DateTime>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<AdConnection> {
+        let (list, paging) = (AdList::Author(&self.record), Paging { first, after, last, before });
+        Ok(AdConnection(
+            Box::pin(self.view.ads(list, arguments::time(at), arguments::filter(filter), &paging))
+                .await?,
+        ))
     }
 
     /// What others have done to it, newest first. An app's account must be the viewer.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_graphql::parser::types::{ExecutableDocument, OperationType};
 use async_graphql::parser::{self, parse_query};
-use async_graphql::{Name, PathSegment, Request, Response, Schema, ServerError, Value};
+use async_graphql::{Name, Request, Response, Schema, ServerError, Value};
 use futures_util::{FutureExt, Stream, StreamExt};
 
 use super::error::Code;
@@ -147,24 +147,10 @@ fn finish(mut response: Response, plan: &Plan, budget: &TextBudget) -> Response 
     if let Err(error) = budget.settle() {
         return Response::from_errors(vec![error]);
     }
-    plan.arrange(&mut response.data);
+    plan.arrange(&mut response.data, &response.errors);
     for error in &mut response.errors {
         // Resolvers code their own errors. The rest come from validation and from reading arguments.
         error.extensions = error.extensions.take().or_else(|| Code::BadUserInput.extensions());
     }
-    // async-graphql leaves out a failed field, even one that the schema promises. No typed client
-    // can read such an object, so the request fails as a whole.
-    if response.errors.iter().any(|error| !is_null_at(&response.data, &error.path)) {
-        response.data = Value::Null;
-    }
     response
-}
-
-fn is_null_at(data: &Value, path: &[PathSegment]) -> bool {
-    let found = path.iter().try_fold(data, |value, segment| match (value, segment) {
-        (Value::Object(fields), PathSegment::Field(name)) => fields.get(name.as_str()),
-        (Value::List(items), PathSegment::Index(index)) => items.get(*index),
-        _ => None,
-    });
-    found == Some(&Value::Null)
 }

@@ -9,6 +9,8 @@ use async_graphql::{
 };
 
 use crate::feeds;
+use crate::source::app::DateTime;
+use crate::time::{self, Micros};
 
 /// Where an account or a post comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]
@@ -71,6 +73,10 @@ pub struct FeedFilter {
     hide_labels: Option<Vec<String>>,
 }
 
+pub fn time(at: Option<DateTime>) -> Micros {
+    at.map_or_else(time::now, |at| at.0)
+}
+
 pub fn filter(filter: Option<FeedFilter>) -> feeds::Filter {
     let FeedFilter { network, language, hide_labels } = filter.unwrap_or_default();
     feeds::Filter { network: network.map(Into::into), language, hide_labels }
@@ -83,6 +89,7 @@ fn shared_description(argument: &str) -> Option<&'static str> {
         "last" => "How many items to take from the end, in place of `first`.",
         "before" => "Only items before this cursor.",
         "filter" => "Narrows the feed.",
+        "at" => "The time as of which to judge. The default is now.",
         "kinds" => "Only these kinds. The default is all.",
         "sort" => "The order.",
         "account" => "An account's reference, or a name that only one account has.",

@@ -4,14 +4,16 @@ use async_graphql::{Context, Enum, ID, Json, Object};
 use feedloom_entity::community;
 
 use super::account::Account;
+use super::ad::{Ad, AdSettings, AdState};
 use super::arguments::{self, FeedFilter, FeedSort};
-use super::connection::{AccountConnection, FeedConnection, MembershipConnection};
+use super::connection::{AccountConnection, AdConnection, FeedConnection, MembershipConnection};
 use super::error::{Result, or_null};
 use super::limits::TextBudget;
 use super::node::NodeId;
 use super::post::Post;
 use crate::event::LinkKind;
-use crate::feeds::{AccountList, AccountRecord, MAX_PAGE_SIZE, Paging, Standing, View};
+use crate::feeds::{AccountList, AccountRecord, AdList, MAX_PAGE_SIZE, Paging, Standing, View};
+use crate::source::app::DateTime;
 
 pub struct Community {
     view: View,
@@ -148,6 +150,46 @@ impl Community {
         let page = Box::pin(self.view.pinned(&self.owner, arguments::filter(filter)).page(&paging))
             .await?;
         Ok(page.items.into_iter().map(|item| Post::new(&self.view, item.post)).collect())
+    }
+
+    /// The terms on which it sells slots for ads. Null unless it has enabled them.
+    async fn ad_settings(&self, ctx: &Context<'_>) -> Option<AdSettings> {
+        let row = or_null(ctx, Box::pin(self.view.ad_settings(&self.owner)).await)?;
+        Some(AdSettings::new(self.owner.row.network, &row))
+    }
+
+    /// Its ads in one state: submitted ones by price per minute, and those with a slot by its start, the highest and the latest first.
+    async fn ads(
+        &self,
+        #[graphql(desc = "Which of them.", default_with = "AdState::Submitted")] state: AdState,
+        at: Option<DateTime>,
+        filter: Option<FeedFilter>,
+        first: Option<i32>,
+        after: Option<String>,
+        last: Option<i32>,
+        before: Option<String>,
+    ) -> Result<AdConnection> {
+        let (list, paging) =
+            (AdList::Community(&self.owner, state.into()), Paging { first, after, last, before });
+        Ok(AdConnection(
+            Box::pin(self.view.ads(list, arguments::time(at), arguments::filter(filter), &paging))
+                .await?,
+        ))
+    }
+
+    /// The ad that is running.
+    async fn ad_on_air(
+        &self,
+        ctx: &Context<'_>,
+        at: Option<DateTime>,
+        filter: Option<FeedFilter>,
+    ) -> Option<Ad> {
+        let (list, paging) =
+            (AdList::Community(&self.owner, AdState::OnAir.into()), Paging::default());
+        let page =
+            Box::pin(self.view.ads(list, arguments::time(at), arguments::filter(filter), &paging))
+                .await;
+        Some(Ad::new(&self.view, &or_null(ctx, page.map(|mut page| page.items.pop()))?))
     }
 
     /// How many accounts subscribe to it.

@@ -6,13 +6,14 @@ use async_graphql::{Object, SimpleObject};
 
 use super::account::Account;
 use super::action::Action;
+use super::ad::Ad;
 use super::community::{Community, Membership};
 use super::label::LabelEvent;
 use super::post::Post;
 use super::post_result::ThreadItem;
 use super::rendered::ListedPost;
 use crate::feeds::{
-    self, AccountRecord, FeedItem, LoggedAction, LoggedLabel, Page, Standing, View,
+    self, AccountRecord, FeedItem, ListedAd, LoggedAction, LoggedLabel, Page, Standing, View,
 };
 
 /// Where a page stands in its list.
@@ -163,4 +164,8 @@ connection!(
 connection!(
     /// A page of a thread.
     ThreadConnection, ThreadEdge: feeds::ThreadItem => ThreadItem, ThreadItem::new
+);
+connection!(
+    /// A page of ads.
+    AdConnection, AdEdge: ListedAd => Ad, Ad::new
 );

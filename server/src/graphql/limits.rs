@@ -248,8 +248,9 @@ impl TextBudget {
 /// For the fields that read far more than they return.
 fn rows_read(field: &str) -> u64 {
     match field {
-        "recommended"
-        | "search"
+        "search" => 10_000,
+        "explain"
+        | "recommended"
         | "trendingTags"
         | "trendingCategories"
         | "unreadNotificationCount" => 1000,

@@ -5,6 +5,7 @@
 
 mod account;
 mod action;
+mod ad;
 mod api;
 mod arguments;
 mod attachment;

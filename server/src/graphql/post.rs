@@ -1,8 +1,10 @@
 use async_graphql::{Context, ID, Json, Object, SimpleObject};
+use feedloom_entity::ad::Token;
 use feedloom_entity::post_content::FacetKind;
 use serde_json::Value;
 
 use super::account::Account;
+use super::ad::money;
 use super::arguments::{self, FeedFilter, Network, ReplySort};
 use super::attachment::{Facet, LinkCard, Media};
 use super::community::Community;
@@ -321,6 +323,11 @@ impl Post {
         })
     }
 
+    /// Whether it is an ad. Show it as sponsored.
+    async fn sponsored(&self) -> bool {
+        self.record().row.is_ad
+    }
+
     /// The labels on it and on its author.
     async fn labels(&self) -> Vec<Label> {
         self.post.labels().map(Label::from).collect()
@@ -337,7 +344,7 @@ impl Post {
             let extra = extra.get_or_insert_default();
             // A string, as rshares outgrow JavaScript's integers.
             extra["rshares"] = tally.rshares.to_string().into();
-            extra["pendingPayout"] = format!("{}.{:03} HBD", pending / 1000, pending % 1000).into();
+            extra["pendingPayout"] = money(pending, row.network, Token::Dollar).into();
             extra["paidOut"] = row.paid_out.into();
         }
         extra.map(Json)

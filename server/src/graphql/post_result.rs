@@ -58,7 +58,7 @@ pub enum UnavailableReason {
 pub struct ThreadItem {
     /// One for a direct reply. Its parent is the last item before it that is one less deep.
     depth: i64,
-    /// The reply, or a stub if only replies to it can be shown.
+    /// The reply, or a stub if it cannot be shown and has replies of its own.
     post: PostResult,
 }
 

@@ -21,7 +21,7 @@ const RAW_JSON: &str = "$serde_json::private::RawValue";
 /// Whether a field of this name, on a post or on anything inside one, reads only the post's and its
 /// author's records. A field that is not listed is never reused, so forgetting one is safe.
 pub fn depends_only_on_records(field: &str) -> bool {
-    const POST: &str = "id ref network author title text excerpt mentions category tags languages media facets linkCard createdAt editedAt depth \
+    const POST: &str = "id ref network author title text sponsored excerpt mentions category tags languages media facets linkCard createdAt editedAt depth \
         likeCount downvoteCount quoteCount postCount repostCount replyCount descendantCount labels extra __typename";
     const INSIDE: &str = "handle displayName bio avatarUrl bannerUrl location website reputation followerCount followingCount \
         kind url thumbnailUrl alt byteStart byteEnd description imageUrl labeler value expiresAt";

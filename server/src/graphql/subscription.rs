@@ -45,7 +45,7 @@ pub enum FeedEventKind {
     Updated,
     /// A post left it.
     Removed,
-    /// The cursor is older than the history kept. Fetch the feed again; the stream goes on from now.
+    /// The cursor is older than the history kept, or too much changed at once. Fetch the list again; the stream goes on.
     Gap,
 }
 

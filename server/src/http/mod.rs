@@ -29,6 +29,9 @@ pub use jwt::{JwtSettings, JwtVerifier};
 
 use crate::graphql::Api;
 
+/// How long a subscriber may go without reading.
+const SEND_TIMEOUT: Duration = Duration::from_secs(30);
+
 pub struct Server {
     pub api: Api,
     pub admin_token: Option<AdminToken>,

@@ -10,13 +10,13 @@ use futures_util::{Stream, StreamExt};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Server;
+use super::{SEND_TIMEOUT, Server};
 
 /// Keeps proxies from dropping a quiet stream, and finds peers that have gone.
 const KEEP_ALIVE: Duration = Duration::from_secs(12);
 const QUEUED_EVENTS: usize = 32;
 
-/// If the server stops, the stream ends without `complete`, after which clients reconnect.
+/// If the server stops or the client stalls, the stream ends without `complete`, after which clients reconnect.
 pub fn respond(
     server: &Server,
     responses: impl Stream<Item = async_graphql::Response> + Send + 'static,
@@ -27,7 +27,10 @@ pub fn respond(
         let mut responses = std::pin::pin!(responses);
         while let Some(response) = responses.next().await {
             let next = Event::default().event("next").json_data(&response);
-            outbox.send(next.expect("GraphQL values always serialize")).await.ok();
+            let next = next.expect("GraphQL values always serialize");
+            if outbox.send_timeout(next, SEND_TIMEOUT).await.is_err() {
+                return;
+            }
         }
         // A browser drops an event that has no data field.
         outbox.send(Event::default().event("complete").data("null")).await.ok();

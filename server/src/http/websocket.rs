@@ -18,9 +18,9 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, interval_at, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Server;
 use super::auth::header;
 use super::graphql::{Parameters, parse};
+use super::{SEND_TIMEOUT, Server};
 use crate::feeds::Asker;
 use crate::graphql::{Code, coded};
 
@@ -28,7 +28,6 @@ const PROTOCOL: &str = "graphql-transport-ws";
 const INIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Keeps proxies from dropping a quiet socket, and finds peers that have gone.
 const PING_INTERVAL: Duration = Duration::from_secs(20);
-const SEND_TIMEOUT: Duration = Duration::from_secs(30);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_OPERATIONS: usize = 100;
 /// When these are waiting, a slow reader's subscriptions pause. They lose nothing, as they read a log.
@@ -98,7 +97,12 @@ pub fn accept(server: Arc<Server>, upgrade: WebSocketUpgrade, headers: HeaderMap
         let Err(Close(code, reason)) = session.serve(queued).await;
         session.operations.clear();
         let close = Message::Close(Some(CloseFrame { code, reason: reason.into() }));
-        timeout(CLOSE_TIMEOUT, session.socket.send(close)).await.ok();
+        let closing = async {
+            // Sending fails if the peer closed first, and then the reply to it still needs a flush.
+            session.socket.send(close).await.ok();
+            session.socket.flush().await
+        };
+        timeout(CLOSE_TIMEOUT, closing).await.ok();
         drop(tracked);
     })
 }

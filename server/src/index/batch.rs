@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
 use feedloom_entity::{
-    account, account_tally, community, community_role, head, label, post, post_content, post_tally,
-    renown,
+    account, account_tally, ad, ad_settings, community, community_role, head, label, post,
+    post_content, post_tally, renown,
 };
 use foldhash::{HashMap, HashSet};
 use siphasher::sip::SipHasher13;
@@ -67,6 +67,8 @@ pub struct Batch<'a> {
     /// By community and account.
     pub roles: HashMap<(i64, i64), community_role::Model>,
     pub changed_roles: BTreeSet<(i64, i64)>,
+    pub ads: Rows<ad::Model>,
+    pub ad_settings: Rows<ad_settings::Model>,
 
     pub post_ids: HashMap<String, i64>,
     pub posts: Rows<post::Model>,
@@ -119,6 +121,8 @@ impl<'a> Batch<'a> {
             communities: Rows::new(&tables::COMMUNITIES),
             roles: HashMap::default(),
             changed_roles: BTreeSet::new(),
+            ads: Rows::new(&tables::ADS),
+            ad_settings: Rows::new(&tables::AD_SETTINGS),
             post_ids: HashMap::default(),
             posts: Rows::new(&tables::POSTS),
             contents: Rows::new(&tables::CONTENTS),
@@ -150,9 +154,10 @@ impl<'a> Batch<'a> {
     }
 
     /// Whether the reference now holds another post than when the batch began, or none any more.
+    /// To lists, a post that becomes an ad has gone.
     pub fn is_replaced(&self, post: i64) -> bool {
         let (before, now) = (self.posts.before(post), &self.posts[post]);
-        (before.state, before.serial) != (now.state, now.serial)
+        (before.state, before.serial, before.is_ad) != (now.state, now.serial, now.is_ad)
     }
 }
 

@@ -79,8 +79,8 @@ impl Batch<'_> {
         let (mut removed, mut added) = (Vec::new(), Vec::new());
         for &id in rewritten {
             let (before, now) = (self.posts.before(id), &self.posts[id]);
-            removed.extend(before.is_live().then(|| words::search_key(before)));
-            added.extend(now.is_live().then(|| Document {
+            removed.extend(before.is_listed().then(|| words::search_key(before)));
+            added.extend(now.is_listed().then(|| Document {
                 key: words::search_key(now),
                 post: id,
                 words: words::of_post(now, &self.contents[id]),
@@ -95,6 +95,11 @@ impl Batch<'_> {
         let roles: Vec<_> = self.changed_roles.iter().map(|key| &self.roles[key]).collect();
         touched.accounts.extend(communities.iter().map(|community| community.account));
         touched.roles.extend(roles.iter().map(|role| role.community));
+        let (ads, dropped): (Vec<_>, Vec<_>) =
+            self.ads.changed().into_iter().partition(|ad| ad.is_marked || ad.declines_payout);
+        tables::ADS.put(self.session, &ads).await?;
+        tables::ADS.delete(self.session, &dropped).await?;
+        tables::AD_SETTINGS.put(self.session, &self.ad_settings.changed()).await?;
         tables::COMMUNITIES.put(self.session, &communities).await?;
         tables::ROLES.put(self.session, &roles).await
     }

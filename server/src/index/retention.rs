@@ -67,9 +67,16 @@ impl Batch<'_> {
 
         let mut needed_since =
             self.prune_links(&mut due, horizon, limit(LINKS_PER_STEP, events)).await?;
+        self.ads
+            .load(
+                self.session,
+                due.iter().copied().filter(|id| self.posts[*id].community.is_some()),
+            )
+            .await?;
         self.find_referrers(&due, &mut needed_since).await?;
         for id in due {
             if self.posts[id].state != State::Placeholder {
+                self.drop_ad(id);
                 let post = self.empty_post(id, State::Placeholder);
                 (post.parent, post.parent_author, post.closes_cycle) = (None, None, false);
             }
@@ -90,7 +97,9 @@ impl Batch<'_> {
         let is_kept = post.author.is_some_and(|author| self.accounts[author].backfilled);
         let aging_since = match post.state {
             State::Live | State::Deleted if is_kept => None,
-            State::Live if has_label(&post.labels, COMMUNITY_PINNED) => Some(self.now),
+            State::Live if post.is_ad || has_label(&post.labels, COMMUNITY_PINNED) => {
+                Some(self.now)
+            }
             _ => return post.aging_since.is_some_and(|since| since < horizon),
         };
         self.posts.edit(id).aging_since = aging_since;

@@ -3,7 +3,9 @@
 use std::ops::Index;
 
 use feedloom_entity::link::Link;
-use feedloom_entity::{account, account_tally, community, post, post_content, post_tally, renown};
+use feedloom_entity::{
+    account, account_tally, ad, ad_settings, community, post, post_content, post_tally, renown,
+};
 use foldhash::HashMap;
 use sea_orm::ModelTrait;
 
@@ -33,6 +35,8 @@ macro_rules! keyed {
 keyed!(
     account.id,
     account_tally.account,
+    ad.post,
+    ad_settings.community,
     community.account,
     post.id,
     post_content.post,
@@ -105,6 +109,10 @@ impl<M: Keyed> Rows<M> {
 
     pub fn get(&self, id: i64) -> Option<&M> {
         self.rows.get(&id).map(|row| &row.now)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &M> {
+        self.rows.values().map(|row| &row.now)
     }
 
     /// Whether this batch made the row, so that nothing in the database can refer to it.

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use feedloom_entity::link::{self, Link};
 use feedloom_entity::{
-    account, account_tally, action, change, commit_log, community, community_role, era, feed_entry,
-    head, import_run, label, label_account, past_entry, post, post_content, post_tally, renown,
-    settlement, source, topic,
+    account, account_tally, action, ad, ad_settings, change, commit_log, community, community_role,
+    era, feed_entry, head, import_run, label, label_account, past_entry, post, post_content,
+    post_tally, renown, settlement, source, topic,
 };
 
 use super::{Error, Result, Session, Table};
@@ -43,6 +43,8 @@ tables! {
     SUBSCRIPTIONS: link::subscription as Link;
     COMMUNITIES: community;
     ROLES: community_role;
+    ADS: ad;
+    AD_SETTINGS: ad_settings;
     TOPICS: topic;
     ENTRIES: feed_entry;
     PAST_ENTRIES: past_entry;

@@ -106,6 +106,7 @@ impl<'a> Collector<'a> {
             name: Positioned::new(first.name.node.clone(), pos),
             arguments: first.arguments.clone(),
             occurrences: occurrences.len() as u64,
+            is_nullable: TYPES.is_nullable(object, &first.name.node),
             variants: if is_leaf {
                 Vec::new()
             } else {

@@ -14,7 +14,7 @@ use async_graphql::parser::types::{
     DocumentOperations, ExecutableDocument, Field, InlineFragment, OperationDefinition,
     OperationType, Selection, SelectionSet, TypeCondition,
 };
-use async_graphql::{Name, Pos, Positioned, ServerError, Value, Variables};
+use async_graphql::{Name, PathSegment, Pos, Positioned, ServerError, Value, Variables};
 use async_graphql_value::Value as Argument;
 
 use self::collect::Collector;
@@ -47,6 +47,7 @@ pub struct Selected {
     pub arguments: Vec<(Positioned<Name>, Positioned<Argument>)>,
     /// How many times the query asks for it.
     pub occurrences: u64,
+    is_nullable: bool,
     /// Empty for a scalar.
     pub variants: Vec<Variant>,
 }
@@ -112,7 +113,13 @@ impl Plan {
     }
 
     /// Gives the executor's result the form that the query asked for.
-    pub fn arrange(&self, data: &mut Value) {
+    pub fn arrange(&self, data: &mut Value, errors: &[ServerError]) {
+        // async-graphql leaves out a failed field, even one that the schema promises.
+        for error in errors {
+            if !null_nearest(&self.root, data, &error.path) {
+                *data = Value::Null;
+            }
+        }
         arrange(&self.root, data);
     }
 }
@@ -196,15 +203,41 @@ fn find_variables(value: &Argument, used: &mut foldhash::HashSet<Name>) {
     }
 }
 
+fn fields_of_type<'a>(variants: &'a [Variant], ty: Option<&Value>) -> &'a [Selected] {
+    let is_of_type = |variant: &&Variant| matches!((&variant.condition, ty), (Some(name), Some(Value::String(ty))) if name == ty);
+    variants.iter().find(is_of_type).or(variants.first()).map_or(&[], |variant| &variant.fields)
+}
+
+/// Nulls the last field on `path` that can be null, and says whether there is one. No list holds nulls.
+fn null_nearest(variants: &[Variant], value: &mut Value, path: &[PathSegment]) -> bool {
+    match (value, path) {
+        (Value::List(items), [PathSegment::Index(index), rest @ ..]) => {
+            items.get_mut(*index).is_some_and(|item| null_nearest(variants, item, rest))
+        }
+        (Value::Object(object), [PathSegment::Field(key), rest @ ..]) => {
+            let fields = fields_of_type(variants, object.get(TYPE_KEY));
+            let Some(field) = fields.iter().find(|field| field.key == *key) else { return false };
+            let inner = object.get_mut(&field.key);
+            if inner.is_some_and(|inner| null_nearest(&field.variants, inner, rest)) {
+                return true;
+            }
+            if field.is_nullable {
+                object.insert(field.key.clone(), Value::Null);
+            }
+            field.is_nullable
+        }
+        _ => false,
+    }
+}
+
 fn arrange(variants: &[Variant], value: &mut Value) {
     match value {
         _ if variants.is_empty() => {}
         Value::List(items) => items.iter_mut().for_each(|item| arrange(variants, item)),
         Value::Object(object) => {
             let ty = needs_type(variants).then(|| object.swap_remove(TYPE_KEY)).flatten();
-            let is_of_type = |variant: &&Variant| matches!((&variant.condition, &ty), (Some(name), Some(Value::String(ty))) if name == ty);
-            let fields = &variants.iter().find(is_of_type).unwrap_or(&variants[0]).fields;
-            // With fewer keys it is a reused post, which is in order, or a request that has failed.
+            let fields = fields_of_type(variants, ty.as_ref());
+            // With fewer keys it is a reused post, which is in order.
             if object.len() != fields.len() {
                 return;
             }

@@ -1,4 +1,4 @@
-//! The little that planning needs to know about the schema: which fields have more than one possible type.
+//! The little that planning needs to know about the schema: each field's possible types, and whether it can be null.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ pub static TYPES: LazyLock<Types> = LazyLock::new(Types::of_schema);
 #[derive(Default)]
 pub struct Types {
     /// The type of each field of each object.
-    fields: HashMap<Name, HashMap<Name, Name>>,
+    fields: HashMap<Name, HashMap<Name, Type>>,
     /// The objects that each interface and union can be.
     members: HashMap<Name, Vec<Name>>,
 }
@@ -30,10 +30,8 @@ impl Types {
                     for interface in object.implements {
                         types.members.entry(interface.node).or_default().push(name.clone());
                     }
-                    let fields = object
-                        .fields
-                        .into_iter()
-                        .map(|it| (it.node.name.node, named(it.node.ty.node)));
+                    let fields =
+                        object.fields.into_iter().map(|it| (it.node.name.node, it.node.ty.node));
                     types.fields.insert(name, fields.collect());
                 }
                 TypeKind::Union(union) => {
@@ -50,7 +48,11 @@ impl Types {
 
     /// `None` within introspection, whose types the schema does not spell out and are all objects.
     pub fn of_field(&self, object: Option<&Name>, field: &str) -> Option<&Name> {
-        self.fields.get(object?)?.get(field)
+        self.fields.get(object?)?.get(field).map(named)
+    }
+
+    pub fn is_nullable(&self, object: Option<&Name>, field: &str) -> bool {
+        object.and_then(|object| self.fields.get(object)?.get(field)).is_some_and(|ty| ty.nullable)
     }
 
     /// `None` unless `ty` is an interface or a union.
@@ -67,9 +69,9 @@ impl Types {
     }
 }
 
-fn named(ty: Type) -> Name {
-    match ty.base {
+fn named(ty: &Type) -> &Name {
+    match &ty.base {
         BaseType::Named(name) => name,
-        BaseType::List(item) => named(*item),
+        BaseType::List(item) => named(item),
     }
 }

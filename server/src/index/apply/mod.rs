@@ -60,6 +60,10 @@ impl Batch<'_> {
             Action::Delete { post } => self.delete_post(event, self.post_ids[post]),
             Action::Keep { post } => self.keep_post(event, self.post_ids[post]),
             Action::PayOut { post } => self.pay_out(event, self.post_ids[post]),
+            Action::DeclinePayout { post } => self.decline_payout(event, self.post_ids[post]),
+            Action::Ad(operation) => {
+                self.apply_ad_operation(event, operation).unwrap_or_else(Outcome::Rejected)
+            }
             Action::Link(link) => self.set_link(event, link),
             Action::Profile { account, update } => {
                 self.set_profile(event, self.account_ids[account], update)

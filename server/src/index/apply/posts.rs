@@ -95,6 +95,9 @@ impl Batch<'_> {
             last_patch,
             ..written
         };
+        if event.network.is_chain() {
+            self.mark_ad(id, is_edit && differs);
+        }
         if is_edit && !differs { Outcome::Known } else { Outcome::Applied }
     }
 
@@ -155,6 +158,7 @@ impl Batch<'_> {
         self.review.insert(id, self.turn);
         if event.network.is_chain() {
             self.leave_community(event, id);
+            self.drop_ad(id);
         }
         let was_deleted = self.posts[id].state == State::Deleted;
         // The tombstone keeps its place in the thread, so that replies below it still count above it.
@@ -169,7 +173,7 @@ impl Batch<'_> {
         self.mark_for_review(id);
         self.topic_names.remove(&id);
         let post = self.posts.edit(id);
-        (post.state, post.quoted, post.paid_out) = (state, None, false);
+        (post.state, post.quoted, post.paid_out, post.is_ad) = (state, None, false, false);
         *post.topics = Topics::default();
         set_self_labels(&mut post.labels, "", &[]);
         post

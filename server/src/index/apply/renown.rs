@@ -4,13 +4,16 @@
 
 use feedloom_entity::link::Link;
 
-use crate::event::{Event, LinkKind};
+use crate::event::{Action, Event, LinkKind};
 use crate::index::batch::{Batch, PairKey};
 use crate::ranking;
 
 impl Batch<'_> {
     pub(super) fn note_activity(&mut self, event: &Event) {
-        if let Some(id) = event.writer().map(|account| self.account_ids[account])
+        // Anyone can read renown, so a private mute or block must not show in it.
+        let is_public = !matches!(&event.action, Action::Link(link) if !link.kind.honours());
+        if let Some(id) =
+            event.writer().filter(|_| is_public).map(|account| self.account_ids[account])
             && self.renowns[id].active_since.is_none_or(|since| since > event.received)
         {
             self.renowns.edit(id).active_since = Some(event.received);
@@ -30,8 +33,14 @@ impl Batch<'_> {
     /// Gives esteem for a new link, once for its pair. Returns to whom.
     pub(super) fn credit(&mut self, key: PairKey) -> Option<i64> {
         let is_first = self.open_pair(key).now.iter().all(|link| link.credited.is_none());
-        let account =
-            self.honoured_by(key.kind, key.target).filter(|it| is_first && *it != key.actor)?;
+        let is_gone = key.kind.targets_post()
+            && self
+                .posts
+                .get(key.target)
+                .is_some_and(|post| !post.is_live() && !post.is_withdrawn());
+        let account = self
+            .honoured_by(key.kind, key.target)
+            .filter(|it| is_first && !is_gone && *it != key.actor)?;
         self.renowns.edit(account).esteem += 1;
         Some(account)
     }

@@ -42,7 +42,9 @@ impl Batch<'_> {
         let [before, now] = [self.posts.before(id), &self.posts[id]];
         (before.shown || (now.shown && !self.old_news.contains(&id)))
             && (self.contents.is_changed(id)
-                || before.topics != now.topics
+                || (&before.topics, before.is_ad) != (&now.topics, now.is_ad)
+                || (before.parent_author, before.quoted_author)
+                    != (now.parent_author, now.quoted_author)
                 || (before.shown, before.serial, &before.shown_labels)
                     != (now.shown, now.serial, &now.shown_labels))
     }

@@ -52,10 +52,8 @@ impl Batch<'_> {
                 .listed()
                 .map(|link| link.and_then(|it| Some((it.notified?, it.at, it.counted))));
             let ((account, at, _), is_made) = match (before, after) {
-                (None, Some(made)) | (Some((.., false)), Some(made @ (.., true))) => (made, true),
-                (Some(undone), None) | (Some(undone @ (.., true)), Some((.., false))) => {
-                    (undone, false)
-                }
+                (None | Some((.., false)), Some(made @ (.., true))) => (made, true),
+                (Some(undone @ (.., true)), None | Some((.., false))) => (undone, false),
                 _ => continue,
             };
             // A like that came before its post is told with that.

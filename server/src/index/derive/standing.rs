@@ -76,7 +76,7 @@ pub fn set_link_standing(
     let counted_post = post.filter(|_| link.counted);
     (link.points, link.merit) = counted_post
         .map_or((0, 0), |post| (link_points(kind, link, post), link_merit(kind, link, post)));
-    let honoured = post.map_or(Some(link.target), |post| post.author);
+    let honoured = post.map_or(Some(link.target), |post| post.author.filter(|_| post.is_listed()));
     link.notified =
         honoured.filter(|it| listed && kind.honours() && link.strength > 0 && *it != link.actor);
 }

@@ -63,6 +63,9 @@ impl Batch<'_> {
                         Act::Update(_) => {}
                     }
                 }
+                Action::Ad(it) => {
+                    members.push([&it.community, &it.actor].map(|name| self.account_ids[name]))
+                }
                 Action::Community(snapshot) => whole.push(self.account_ids[&snapshot.community]),
                 _ => {}
             }

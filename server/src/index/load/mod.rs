@@ -1,5 +1,6 @@
 //! Bringing into a batch the rows that it needs, a few queries for any number of events.
 
+mod ads;
 mod communities;
 mod repositories;
 
@@ -77,6 +78,7 @@ impl Batch<'_> {
         self.tallies.load(self.session, paid).await?;
         self.load_ancestors(parents).await?;
         self.load_communities(events).await?;
+        self.load_ads(events).await?;
         self.load_repositories(events).await?;
         pairs.extend(self.find_keyed_links(keyed).await?);
         self.load_pairs(pairs).await?;

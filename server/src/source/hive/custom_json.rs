@@ -4,7 +4,7 @@ use feedloom_entity::Network;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::community;
+use super::{ads, community};
 use crate::event::LinkKind::{Blacklist, BlacklistFollow, Follow, Mute, MuteFollow};
 use crate::event::{Action, FULL_STRENGTH, LinkKind, Reason};
 use crate::reference;
@@ -45,6 +45,9 @@ impl CustomJson {
             _ => return Err(WRONG_SHAPE),
         };
         match (id, command) {
+            ("community", _) if ads::is_command(command) => {
+                Ok(vec![ads::action(network, actor, command, body)?])
+            }
             ("community", _) => {
                 Ok(community::action(network, actor, command, body)?.into_iter().collect())
             }

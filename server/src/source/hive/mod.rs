@@ -1,5 +1,6 @@
 //! Blocks and history entries of Hive and Steem, in both of their encodings.
 
+mod ads;
 mod community;
 mod custom_json;
 mod metadata;

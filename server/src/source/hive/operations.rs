@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::ads::{CommentOptions, Transfer};
 use super::custom_json::CustomJson;
 use super::metadata;
 use crate::event::{
@@ -24,6 +25,8 @@ const RSHARES_RESCALED_AT_BLOCK: u32 = 905_693;
 
 pub enum Operation {
     Comment(Box<Comment>),
+    Options(Box<CommentOptions>),
+    Transfer(Box<Transfer>),
     Delete(PostName),
     IneffectiveDelete(PostName),
     PayoutUpdate(PostName),
@@ -88,6 +91,8 @@ impl Operation {
         let value = envelope.value.get();
         Ok(Some(match envelope.r#type.trim_end_matches("_operation") {
             "comment" => Self::Comment(serde_json::from_str(value)?),
+            "comment_options" => Self::Options(serde_json::from_str(value)?),
+            "transfer" => Self::Transfer(serde_json::from_str(value)?),
             "delete_comment" => Self::Delete(serde_json::from_str(value)?),
             "ineffective_delete_comment" => Self::IneffectiveDelete(serde_json::from_str(value)?),
             "comment_payout_update" => Self::PayoutUpdate(serde_json::from_str(value)?),
@@ -211,6 +216,8 @@ impl Operation {
                     pending_payout: thousandths(&vote.pending_payout),
                 }))
             }
+            Self::Options(options) => return Ok(Vec::from_iter(options.action(network))),
+            Self::Transfer(transfer) => return transfer.action(network).map(Vec::from_iter),
             Self::CustomJson(custom) => return custom.actions(network, block),
             Self::Account(update) => return Ok(update.actions(network)),
         }])
@@ -300,7 +307,7 @@ impl AccountUpdate {
 }
 
 /// An asset in thousandths, from `"1.234 HBD"` or from `{"amount": "1234", "precision": 3}`.
-fn thousandths(asset: &Value) -> Option<i64> {
+pub fn thousandths(asset: &Value) -> Option<i64> {
     match asset {
         Value::String(text) => text.split(' ').next()?.replace('.', "").parse().ok(),
         _ => {

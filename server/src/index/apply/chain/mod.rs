@@ -1,5 +1,6 @@
 //! The rules of Hive and Steem that need state.
 
+mod ads;
 mod communities;
 mod edits;
 mod existence;
