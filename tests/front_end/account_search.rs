@@ -51,6 +51,7 @@ async fn accounts_that_share_a_long_name_page_newest_first(backend: Backend) {
     let server = Server::start(backend).await;
     let names = ["", "a", "ab", "b", "c"].map(|end| format!("{START}{end}"));
     server.publish(&[1, 3, 0, 4, 2].map(|n| profile(&names[n], ""))).await;
-    assert_pages(&server, &search_accounts(&names[1]), &[&names[2], &names[1]]).await;
-    assert_pages(&server, &search_accounts(START), &[2, 4, 0, 3, 1].map(|n| &names[n])).await;
+    assert_pages(&server, &search_accounts(&names[1]), &[2, 1].map(|n| names[n].as_str())).await;
+    assert_pages(&server, &search_accounts(START), &[2, 4, 0, 3, 1].map(|n| names[n].as_str()))
+        .await;
 }
