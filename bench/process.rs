@@ -154,7 +154,9 @@ impl Server {
     pub async fn start(database: &Database, flags: &[&str]) -> Result<Self> {
         let started = Instant::now();
         let mut child =
-            command(database, &["serve", "--listen", "127.0.0.1:0"]).args(flags).spawn()?;
+            command(database, &["serve", "--listen", "127.0.0.1:0", "--rate-limit", "0"])
+                .args(flags)
+                .spawn()?;
         let mut line = String::new();
         BufReader::new(child.stdout.as_mut().context("no pipe")?).read_line(&mut line).await?;
         let address = line.split('/').nth(2).context("the server printed no URL")?.parse()?;

@@ -211,7 +211,7 @@ export const TRENDING_CATEGORIES = `query TrendingCategories { trendingCategorie
 
 export const TRENDING_TAGS = `query TrendingTags { trendingTags(first: 8) { name } }`;
 
-export const SOURCES = `query Sources { sources { name connected lagSeconds recentRates lastError } }`;
+export const SOURCES = `query Sources { sources { name standby connected lagSeconds recentRates lastError } }`;
 
 export const FEED_EVENTS = `subscription FeedEvents($feed: FeedSelector, $after: String) {
   feedEvents(feed: $feed, after: $after) { kind cursor postId }

@@ -25,7 +25,7 @@ export async function watchSources(panel) {
 }
 
 /** @param {Source} source */
-function sourceRow({ name, connected, lagSeconds, recentRates, lastError }) {
+function sourceRow({ name, standby, connected, lagSeconds, recentRates, lastError }) {
   const lag = lagSeconds === null ? "no events yet" : `${duration(lagSeconds)} lag`;
   // The latest second is still being counted.
   const rates = recentRates.slice(0, -1);
@@ -34,7 +34,7 @@ function sourceRow({ name, connected, lagSeconds, recentRates, lastError }) {
     "div",
     { class: "source" },
     el("strong", { class: connected ? "connection up" : "connection", title: name }, name),
-    el("span", { class: "lag" }, connected ? lag : `disconnected, ${lag}`),
+    el("span", { class: "lag" }, connected || standby ? lag : `disconnected, ${lag}`),
     rateChart(rates),
     el("span", { class: "rate" }, `${compact(perSecond)} events/s`),
     !connected && lastError && el("span", { class: "fault" }, lastError),

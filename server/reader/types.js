@@ -73,6 +73,7 @@
 /**
  * @typedef {object} Source
  * @property {string} name
+ * @property {boolean} standby
  * @property {boolean} connected
  * @property {number | null} lagSeconds
  * @property {number[]} recentRates

@@ -20,6 +20,7 @@ mod ads;
 mod chain_body;
 mod excerpt;
 mod lists;
+mod metrics;
 mod permalink;
 mod ranking;
 mod reference;

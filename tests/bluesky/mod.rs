@@ -17,7 +17,7 @@ mod resuming;
 mod scope;
 mod wire;
 
-mod prelude {
+pub mod prelude {
     pub use super::events::*;
     pub use super::follower::*;
     pub use super::host::*;

@@ -170,8 +170,8 @@ async fn the_unread_count_equals_the_list_above_its_cursor(backend: Backend) {
     server.publish(&[follow("gus", "ann").undone(), like("bob", "p"), repost("bob", "p")]).await;
     assert_eq!(unread(&ann, read, "").await, 2);
     assert_eq!(unread(&ann, read, "kinds: [LIKE]").await, 1);
-    server.publish(&likes("p", 1_100)).await;
-    assert_eq!(unread(&ann, read, "").await, 1_000);
+    server.publish(&likes("p", 110)).await;
+    assert_eq!(unread(&ann, read, "").await, 100);
     assert_eq!(unread(&ann, read, "kinds: [REPOST]").await, 1);
 
     for foreign in ["junk", server.page(&latest().first(1, None)).await.end().unwrap()] {

@@ -114,7 +114,7 @@ async fn whatever_is_typed_is_plain_text(backend: Backend) {
     for wordless in ["", " ", "\0", "\"\"", "%", "*", "\\", "'", "\u{301}", "\u{200d}", "§"] {
         assert_eq!(server.list(&search(wordless)).await, NOTHING, "for {wordless:?}");
     }
-    assert_eq!(server.list(&search(&numbered("w", 0..200).join(" "))).await, NOTHING);
+    assert_eq!(server.list(&search(&numbered("w", 0..100).join(" "))).await, NOTHING);
     server.query(&search(&"a".repeat(1_025)).first(1, None)).await.expect_error("BAD_USER_INPUT");
     server.store.assert_check_passes().await;
 }

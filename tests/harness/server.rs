@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek};
 use std::ops::Deref;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
@@ -52,6 +52,18 @@ impl Server {
         self.store
     }
 
+    /// Sends a signal such as `TERM` or `STOP`.
+    pub fn signal(&self, name: &str) {
+        let pid = self.child.id().expect("the server is running").to_string();
+        let status = std::process::Command::new("kill").args(["-s", name, &pid]).status();
+        assert!(status.unwrap().success(), "kill -s {name} failed");
+    }
+
+    /// Waits for the process to end by itself.
+    pub async fn exit(&mut self) -> ExitStatus {
+        without_hanging("the server to exit", self.child.wait()).await.unwrap()
+    }
+
     pub async fn kill_and_restart(self) -> Self {
         self.kill().await.serve().await
     }
@@ -80,7 +92,7 @@ impl Store {
 
     pub fn serve_command(&self) -> Command {
         let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
-        command.env("FEEDLOOM_ADMIN_TOKEN", ADMIN_TOKEN);
+        command.env("FEEDLOOM_ADMIN_TOKEN", ADMIN_TOKEN).env("FEEDLOOM_RATE_LIMIT", "0");
         command
     }
 }

@@ -61,9 +61,9 @@ impl Runner {
         if self.handlers.is_empty() {
             return Ok(());
         }
-        let context = Context { writer, store, feeds };
         let watching = async { Ok(join_all(self.watched.iter().map(|pds| pds.watch())).await) };
-        let work = async || {
+        let work = async |fence| {
+            let context = Context { writer: &writer.fenced(fence), store, feeds };
             try_join_all(self.handlers.iter().map(|it| self.work(it.as_ref(), context))).await
         };
         let working = store.lead("actions", work);

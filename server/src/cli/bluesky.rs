@@ -16,6 +16,7 @@ use crate::index::Writer;
 use crate::source::bluesky::{
     AccountName, Did, Directory, DirectorySettings, Follower, Host, Labeler, PUBLIC_HOSTS, Resolver,
 };
+use crate::source::lead::lead;
 use crate::source::status::{SharedStatus, Status};
 use crate::store::Store;
 use crate::web;
@@ -132,10 +133,17 @@ impl Sources {
 
     pub async fn run(&self, writer: &Writer, store: &Store, wanted: &Wanted) -> anyhow::Result<()> {
         let follower =
-            OptionFuture::from(self.follower.as_ref().map(|it| it.run(writer.clone(), store)));
-        let resolver =
-            OptionFuture::from(self.resolver.as_ref().map(|it| it.run(writer, store, wanted)));
-        let labelers = try_join_all(self.labelers.iter().map(|it| it.run(writer.clone())));
+            OptionFuture::from(self.follower.as_ref().map(|it| {
+                lead(store, writer, &it.status, async |writer| it.run(writer, store).await)
+            }));
+        let resolver = OptionFuture::from(self.resolver.as_ref().map(|it| {
+            store.lead("handles", async |fence| it.run(&writer.fenced(fence), store, wanted).await)
+        }));
+        let labelers = try_join_all(
+            self.labelers
+                .iter()
+                .map(|it| lead(store, writer, &it.status, async |writer| it.run(writer).await)),
+        );
         tokio::try_join!(labelers, async { follower.await.transpose() }, async {
             resolver.await.transpose()
         })

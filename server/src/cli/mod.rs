@@ -5,6 +5,7 @@ mod backfill;
 mod bluesky;
 mod chains;
 mod check;
+mod copy;
 mod demo;
 mod import;
 mod secret;
@@ -13,12 +14,13 @@ mod settings;
 mod simulate;
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use tracing_subscriber::EnvFilter;
 
-use self::settings::{DatabaseArgs, ServerSettings, Settings};
+use self::settings::{DatabaseArgs, ServerSettings};
 
 /// A GraphQL feed server for Hive, Steem, Bluesky and your own app.
 #[derive(Parser)]
@@ -26,6 +28,21 @@ use self::settings::{DatabaseArgs, ServerSettings, Settings};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// The form of the log on standard error. FEEDLOOM_LOG filters it, as in feedloom=debug
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        env = "FEEDLOOM_LOG_FORMAT",
+        default_value = "text"
+    )]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
 }
 
 #[derive(Subcommand)]
@@ -51,19 +68,36 @@ enum Command {
         #[command(flatten)]
         database: DatabaseArgs,
     },
+    /// Write one commit of the store to a new SQLite file. It can run beside a server
+    Backup {
+        /// The file to make. Serve it as it is, or `copy` it to PostgreSQL
+        file: PathBuf,
+        #[command(flatten)]
+        database: DatabaseArgs,
+    },
+    /// Copy the whole store to an empty database, as when moving from SQLite to PostgreSQL
+    Copy {
+        /// sqlite://FILE or postgres://…
+        #[arg(long, value_name = "URL", env = "FEEDLOOM_TO", hide_env_values = true)]
+        to: String,
+        #[command(flatten)]
+        database: DatabaseArgs,
+    },
     /// Print the GraphQL schema
     Schema,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 pub async fn run() -> ExitCode {
-    let command = Cli::parse().command;
+    let Cli { command, log_format } = Cli::parse();
     let filter = EnvFilter::builder()
         .parse_lossy(std::env::var("FEEDLOOM_LOG").unwrap_or("warn,feedloom=info".into()));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_ansi(io::stderr().is_terminal())
-        .with_writer(io::stderr)
-        .init();
+    let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr);
+    match log_format {
+        LogFormat::Text => log.with_ansi(io::stderr().is_terminal()).init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
     match command.run().await {
         Ok(code) => code,
         // Whoever reads our output, such as `head`, has all that they want.
@@ -75,7 +109,10 @@ pub async fn run() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("feedloom: {}", describe(&error));
+            match log_format {
+                LogFormat::Text => eprintln!("feedloom: {}", describe(&error)),
+                LogFormat::Json => tracing::error!("{}", describe(&error)),
+            }
             ExitCode::FAILURE
         }
     }
@@ -90,7 +127,14 @@ impl Command {
             Self::Import(args) => return import::run(args).await,
             Self::Simulate(args) => simulate::run(&args)?,
             Self::Check { database } => {
-                return check::run(&Settings::load(database, ServerSettings::default())?).await;
+                return check::run(&database.settings()?).await;
+            }
+            Self::Backup { file, database } => copy::back_up(&database.settings()?, &file).await?,
+            Self::Copy { to, database } => copy::run(&database.settings()?, &to).await?,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "feedloom", &mut script);
+                io::stdout().write_all(&script)?;
             }
             Self::Schema => io::stdout().write_all(crate::graphql::sdl().as_bytes())?,
         }

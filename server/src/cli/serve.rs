@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use axum::serve::ListenerExt;
-use futures_util::future::try_join_all;
+use futures_util::future::{OptionFuture, try_join_all};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -15,9 +14,10 @@ use super::chains::NodeArgs;
 use super::settings::{DatabaseArgs, ServerSettings, Settings, read_text};
 use crate::feeds::Feeds;
 use crate::graphql::Api;
-use crate::http::{self, AdminToken, JwtSettings, JwtVerifier, Server};
+use crate::http::{self, AdminToken, JwtSettings, JwtVerifier, Monitor, RateLimit, Server};
 use crate::index::Writer;
 use crate::source::hive::node::Follower;
+use crate::source::lead::lead;
 use crate::source::status::SharedStatus;
 use crate::store::{Store, tables};
 
@@ -76,7 +76,9 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         status.lock().stored = stored;
     }
     let follow = async |writer: Writer, feeds: Arc<Feeds>| {
-        let chains = try_join_all(followers.iter().map(|follower| follower.run(writer.clone())));
+        let chains = try_join_all(followers.iter().map(|it| {
+            lead(&store, &writer, &it.nodes.status, async |writer| it.run(writer).await)
+        }));
         tokio::try_join!(
             chains,
             bluesky.run(&writer, &store, &feeds.wanted),
@@ -104,14 +106,25 @@ pub async fn serve(
 ) -> anyhow::Result<()> {
     let (cors_origins, jwt) =
         (http::cors_origins(&settings.cors_origins)?, jwt_verifier(&settings.jwt)?);
+    let rate = RateLimit::new(settings.rate_limit, &settings.trusted_proxies)?;
+    let (replica, limit) = (settings.replica_url.as_deref(), settings.limits.time);
+    ensure!(
+        limit.min(settings.client_timeout) >= Duration::from_millis(1),
+        "max_query_time and client_timeout cannot be zero"
+    );
+    let queried = Arc::new(store.for_queries(replica, limit).await?);
+    let primary =
+        OptionFuture::from(replica.map(|_| store.for_queries(None, limit))).await.transpose()?;
     let (writer, mut writer_task) =
         Writer::start(store.clone(), settings.rules(), Some(settings.history));
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
     writer.publish(Vec::new()).await.context("cannot write to the database")?;
     let rendered_bytes = settings.cache_bytes / 4;
-    let feeds = Feeds::new(store, settings.cache_bytes - rendered_bytes).await?;
+    let feeds = Feeds::new(queried, primary, settings.cache_bytes - rendered_bytes).await?;
 
     let (stopping, sockets) = (CancellationToken::new(), TaskTracker::new());
+    let monitor =
+        Monitor { feeds: feeds.clone(), writer: writer.clone(), sources: statuses.clone() };
     let server = Server {
         api: Api::new(feeds.clone(), writer.clone(), statuses, settings.limits, rendered_bytes),
         admin_token: std::env::var("FEEDLOOM_ADMIN_TOKEN")
@@ -119,6 +132,8 @@ pub async fn serve(
             .as_deref()
             .and_then(AdminToken::new),
         max_request_bytes: settings.max_request_bytes,
+        rate,
+        patience: settings.client_timeout,
         jwt,
         cors_origins,
         stopping: stopping.clone(),
@@ -126,11 +141,15 @@ pub async fn serve(
     };
     let signal = stop_signal()?;
     let address = listener.local_addr()?;
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let generator = settings.feed_generator.clone().map(|it| it.routes(feeds.clone()));
-    let http = axum::serve(listener, server.router().merge(generator.unwrap_or_default()))
-        .with_graceful_shutdown(stopping.clone().cancelled_owned());
-    let http = tokio::spawn(http.into_future());
+    let router = server.router().merge(monitor.routes()).merge(generator.unwrap_or_default());
+    sockets.spawn(http::connections::accept(
+        listener,
+        router,
+        settings.client_timeout,
+        stopping.clone(),
+        sockets.clone(),
+    ));
     println!(
         "GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground\nReader      http://{address}/"
     );
@@ -143,7 +162,7 @@ pub async fn serve(
     };
     stopping.cancel();
     sockets.close();
-    tokio::time::timeout(GRACE, async { tokio::join!(http, sockets.wait()) }).await.ok();
+    tokio::time::timeout(GRACE, sockets.wait()).await.ok();
     writer.stop();
     writer_task.await??;
     outcome

@@ -28,6 +28,13 @@ pub struct DatabaseArgs {
     config: Option<PathBuf>,
 }
 
+impl DatabaseArgs {
+    /// For a command that does not serve.
+    pub fn settings(self) -> anyhow::Result<Settings> {
+        Settings::load(self, ServerSettings::default())
+    }
+}
+
 #[derive(Default, Args, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSettings {
@@ -46,6 +53,26 @@ pub struct ServerSettings {
     /// How many fields a query could return [default: 100000]
     #[arg(long, value_name = "N", env = "FEEDLOOM_MAX_COST")]
     max_cost: Option<u64>,
+    /// How long a query may run [default: 10s]
+    #[arg(long, value_name = "DURATION", env = "FEEDLOOM_MAX_QUERY_TIME", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    max_query_time: Option<Duration>,
+    /// Requests a second from one client, in bursts of 20 times that; 0 for no limit [default: 100]
+    #[arg(long, value_name = "N", env = "FEEDLOOM_RATE_LIMIT")]
+    rate_limit: Option<u32>,
+    /// The addresses and networks whose X-Forwarded-For is believed, separated by commas [default: loopback]
+    #[arg(long, value_name = "CIDRS", env = "FEEDLOOM_TRUSTED_PROXIES", value_delimiter = ',')]
+    trusted_proxies: Option<Vec<String>>,
+    /// How many subscriptions may be open in all [default: 20000]
+    #[arg(long, value_name = "N", env = "FEEDLOOM_MAX_SUBSCRIPTIONS")]
+    max_subscriptions: Option<usize>,
+    /// How long a client may take to send a request, or go without reading [default: 30s]
+    #[arg(long, value_name = "DURATION", env = "FEEDLOOM_CLIENT_TIMEOUT", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    client_timeout: Option<Duration>,
+    /// A streaming replica of the PostgreSQL database, for queries to read from
+    #[arg(long, value_name = "URL", env = "FEEDLOOM_REPLICA_URL", hide_env_values = true)]
+    replica_url: Option<String>,
     /// How long the cursors of ranked lists work [default: 1h]
     #[arg(long, value_name = "DURATION", env = "FEEDLOOM_WALK_HISTORY", value_parser = parse_duration)]
     #[serde(with = "humantime_serde")]
@@ -87,6 +114,10 @@ pub struct Settings {
     pub listen: String,
     pub cors_origins: Vec<String>,
     pub max_request_bytes: usize,
+    pub rate_limit: u32,
+    pub trusted_proxies: Vec<String>,
+    pub client_timeout: Duration,
+    pub replica_url: Option<String>,
     pub limits: Limits,
     pub history: History,
     pub cache_bytes: u64,
@@ -118,6 +149,7 @@ impl Settings {
     }
 
     pub fn new(database_url: String, given: &ServerSettings, file: &ServerSettings) -> Self {
+        let limits = Limits::default();
         Self {
             database_url,
             chains: [(Network::Hive, file.hive.clone()), (Network::Steem, file.steem.clone())],
@@ -140,9 +172,29 @@ impl Settings {
                 .max_request_bytes
                 .or(file.max_request_bytes)
                 .unwrap_or(4 << 20),
+            rate_limit: given.rate_limit.or(file.rate_limit).unwrap_or(100),
+            trusted_proxies: given
+                .trusted_proxies
+                .clone()
+                .or(file.trusted_proxies.clone())
+                .unwrap_or_else(|| vec!["127.0.0.0/8".into(), "::1".into()]),
+            client_timeout: given
+                .client_timeout
+                .or(file.client_timeout)
+                .unwrap_or(Duration::from_secs(30)),
+            replica_url: given
+                .replica_url
+                .clone()
+                .or(file.replica_url.clone())
+                .filter(|url| !url.is_empty()),
             limits: Limits {
-                depth: given.max_depth.or(file.max_depth).unwrap_or(32),
-                cost: given.max_cost.or(file.max_cost).unwrap_or(100_000),
+                depth: given.max_depth.or(file.max_depth).unwrap_or(limits.depth),
+                cost: given.max_cost.or(file.max_cost).unwrap_or(limits.cost),
+                time: given.max_query_time.or(file.max_query_time).unwrap_or(limits.time),
+                subscriptions: given
+                    .max_subscriptions
+                    .or(file.max_subscriptions)
+                    .unwrap_or(limits.subscriptions),
             },
             history: History {
                 walks: given.walk_history.or(file.walk_history).unwrap_or(Duration::from_hours(1)),

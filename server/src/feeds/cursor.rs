@@ -113,7 +113,9 @@ impl Signer {
             return Err(Error::bad_input("the cursor comes from another database"));
         }
         if self.key.hash(signed) != u64::from_le_bytes(*signature) {
-            return Err(Error::bad_input("the cursor has been altered"));
+            return Err(Error::bad_input(
+                "the cursor has been altered, or is from before a restore",
+            ));
         }
         Ok(cursor)
     }

@@ -1,13 +1,17 @@
 //! Subscriptions: following the change log from a cursor, for whatever is being watched.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_stream::try_stream;
 use feedloom_entity::change;
 use futures_util::Stream;
+use tokio::time::sleep;
 
 use super::cursor::{Cursor, LiveCursor};
-use super::{Asker, Error, Feeds, Result, View};
+use super::{Asker, Error, Feeds, Head, Result, View};
+
+const RETRY_DELAY: Duration = Duration::from_millis(500);
 
 /// Something that can be subscribed to.
 pub trait Watch: Send + Sync + 'static {
@@ -79,21 +83,42 @@ impl Feeds {
                     let Ok(next) = heads.wait_for(|head| head.last_change > seq).await.map(|head| *head) else { break };
                     head = next;
                 }
-                let view = self.view_at(head, &asker).await?;
-                let changes = if seq < head.expired_change { None } else { self.changes(seq, head.last_change).await? };
-                let Some(changes) = changes else {
-                    head = self.head().await?;
-                    seq = head.last_change;
-                    yield LiveUpdate { view, cursor: LiveCursor::after(seq), event: LiveEvent::Gap };
-                    continue;
+                let (view, events, reached) = match self.step(&asker, &watch, head, seq).await {
+                    // A client takes an error as final, and nothing is lost by waiting.
+                    Err(Error::Store(error)) if error.transient && !error.timed_out => {
+                        sleep(RETRY_DELAY).await;
+                        continue;
+                    }
+                    step => step?,
                 };
-                let (view, events) = watch.events(view, &changes).await?;
                 for (cursor, event) in events.into_iter().filter(|(cursor, _)| *cursor > start) {
                     yield LiveUpdate { view: view.clone(), cursor, event };
                 }
-                seq += changes.len() as i64;
+                seq = reached;
                 tokio::task::coop::consume_budget().await;
             }
         })
+    }
+
+    /// The events of some changes that follow `seq`, and the last of those changes.
+    async fn step<W: Watch>(
+        self: &Arc<Self>,
+        asker: &Asker,
+        watch: &W,
+        head: Head,
+        seq: i64,
+    ) -> Result<(View, Events<W>, i64)> {
+        let view = self.view_at(head, asker).await?;
+        let changes = if seq < head.expired_change {
+            None
+        } else {
+            self.changes(seq, head.last_change).await?
+        };
+        let Some(changes) = changes else {
+            let now = self.head().await?.last_change;
+            return Ok((view, vec![(LiveCursor::after(now), LiveEvent::Gap)], now));
+        };
+        let (view, events) = watch.events(view, &changes).await?;
+        Ok((view, events, seq + changes.len() as i64))
     }
 }

@@ -24,6 +24,7 @@ mod notifications;
 mod pager;
 mod recommended;
 mod records;
+mod replica;
 mod roles;
 mod scan;
 mod search;
@@ -33,6 +34,7 @@ mod view;
 mod wanted;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use account_lists::AccountList;
 pub use action_log::LoggedAction;
@@ -63,6 +65,8 @@ use crate::store::{self, Store, tables};
 pub struct Feeds {
     pub wanted: Wanted,
     store: Arc<Store>,
+    /// If `store` is a replica.
+    primary: Option<Store>,
     caches: cache::Caches,
     signer: cursor::Signer,
     change_log: change_log::ChangeLog,
@@ -71,6 +75,7 @@ pub struct Feeds {
 /// Where the store stood at some commit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Head {
+    store: i64,
     commit: i64,
     last_change: i64,
     expired_change: i64,
@@ -80,33 +85,61 @@ struct Head {
 }
 
 impl Feeds {
-    pub async fn new(store: Arc<Store>, cache_bytes: u64) -> store::Result<Arc<Self>> {
+    /// `primary` is given if `store` is its replica.
+    pub async fn new(
+        store: Arc<Store>,
+        primary: Option<Store>,
+        cache_bytes: u64,
+    ) -> store::Result<Arc<Self>> {
+        let head = loop {
+            match latest_head(&store, primary.as_ref()).await {
+                Err(error) if error.transient => tracing::warn!(%error, "waiting to start"),
+                head => break head?,
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        };
         let signer = cursor::Signer::new(&tables::head(store.reader()).await?)?;
-        let head = read_head(&store).await?;
         let caches = cache::Caches::new(cache_bytes, head.commit);
         Ok(Arc::new(Self {
             wanted: Wanted::default(),
             store,
+            primary,
             caches,
             signer,
             change_log: change_log::ChangeLog::new(head),
         }))
     }
 
+    /// Fails if no query could be answered now.
+    pub async fn ping(&self) -> store::Result<()> {
+        self.head().await.map(drop)
+    }
+
+    pub async fn queued_actions(&self) -> store::Result<i64> {
+        store::actions::count_queued(self.store.reader()).await
+    }
+
     /// The latest commit of any process, with the caches caught up to it.
     async fn head(&self) -> store::Result<Head> {
-        let head = read_head(&self.store).await?;
+        let head = latest_head(&self.store, self.primary.as_ref()).await?;
         self.caches.catch_up(self.store.reader(), head.commit).await?;
         Ok(head)
     }
 }
 
+async fn latest_head(store: &Store, primary: Option<&Store>) -> store::Result<Head> {
+    match primary {
+        Some(primary) => replica::catch_up(store, primary).await,
+        None => read_head(store).await,
+    }
+}
+
 async fn read_head(store: &Store) -> store::Result<Head> {
     let sql = sql!(
-        "SELECT last_commit, last_change, expired_change, era, oldest_era, last_topic FROM head"
+        "SELECT store_id, last_commit, last_change, expired_change, era, oldest_era, last_topic FROM head"
     );
     let row = store.reader().integers(sql, Vec::new()).await?.pop();
-    let [commit, last_change, expired_change, era, oldest_era, last_topic] =
+    let [store, commit, last_change, expired_change, era, oldest_era, last_topic] =
         row.ok_or_else(|| store::Error::corrupt("the head row is missing"))?;
-    Ok(Head { commit, last_change, expired_change, era, oldest_era, last_topic })
+    Ok(Head { store, commit, last_change, expired_change, era, oldest_era, last_topic })
 }

@@ -19,8 +19,8 @@ use crate::event::LinkKind;
 use crate::lists::{ListKind, Topic, timed_lists};
 use crate::visibility::is_private;
 
-/// Counting reads each one, to apply the visibility rule.
-pub const MAX_UNREAD: usize = 1000;
+/// Counting reads each one, to apply the visibility rule, and a badge says "99+" anyway.
+const MAX_UNREAD: usize = 100;
 /// How far below a cursor a late arrival is still counted as unread.
 const LATE_PLACES: usize = 100;
 /// A place is a time, a kind above this many bits of an actor's id, and a serial or a target.

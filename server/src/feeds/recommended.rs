@@ -16,7 +16,7 @@ use crate::ranking;
 
 const CANDIDATES: usize = 500;
 /// Whose engagement is read, and how many of the latest likes of each.
-const FOLLOWS_READ: usize = 300;
+const FOLLOWS_READ: usize = 200;
 const LIKES_READ: usize = 16;
 
 struct Recommended {

@@ -257,7 +257,7 @@ impl Account {
         ))
     }
 
-    /// How many of its notifications are unread, up to 1,000.
+    /// How many of its notifications are unread, up to 100.
     async fn unread_notification_count(
         &self,
         #[graphql(desc = "The cursor of the newest one that has been read. Without it all count.")]

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use async_graphql::parser::types::{ExecutableDocument, OperationType};
 use async_graphql::parser::{self, parse_query};
 use async_graphql::{Name, Request, Response, Schema, ServerError, Value};
-use futures_util::{FutureExt, Stream, StreamExt};
+use futures_util::stream::BoxStream;
+use futures_util::{FutureExt, StreamExt};
+use tokio::time::{Instant, timeout};
 
-use super::error::Code;
+use super::error::{Code, TOO_SLOW, coded};
 use super::limits::{self, TextBudget};
 use super::persisted::PersistedQueries;
 use super::plan::Plan;
@@ -15,7 +17,9 @@ use super::rendered::RenderedPosts;
 use super::{Limits, Mutation, Query, Subscription, schema_builder};
 use crate::feeds::{Asker, Feeds};
 use crate::index::Writer;
+use crate::metrics::METRICS;
 use crate::source::status::SharedStatus;
+use crate::store::under_one_limit;
 
 const CACHED_PLANS: usize = 256;
 /// Longer queries usually carry their data inline, and do not come again.
@@ -38,6 +42,7 @@ pub struct Prepared {
     request: Request,
     plan: Arc<Plan>,
     budget: Arc<TextBudget>,
+    seat: Option<Seat>,
 }
 
 impl Prepared {
@@ -78,7 +83,9 @@ impl Api {
         self.limits.check(&plan, &request.variables)?;
         request.set_parsed_query(plan.document.clone());
         let budget = Arc::<TextBudget>::default();
-        Ok(Prepared { request: request.data(asker).data(budget.clone()), plan, budget })
+        let is_subscription = plan.kind == OperationType::Subscription;
+        let seat = is_subscription.then(|| Seat::take(self.limits.subscriptions)).transpose()?;
+        Ok(Prepared { request: request.data(asker).data(budget.clone()), plan, budget, seat })
     }
 
     /// Takes the query and the operation's name out of `request`.
@@ -131,15 +138,54 @@ impl Api {
         }
     }
 
-    pub async fn execute(&self, Prepared { request, plan, budget }: Prepared) -> Response {
-        finish(self.schema.execute(request).await, &plan, &budget)
+    /// Runs a query or a mutation.
+    pub fn execute(&self, prepared: Prepared) -> impl Future<Output = Response> + Send + use<> {
+        let Prepared { request, plan, budget, .. } = prepared;
+        let (schema, limit) = (self.schema.clone(), self.limits.time);
+        async move {
+            if plan.kind == OperationType::Mutation {
+                return finish(schema.execute(request).await, &plan, &budget);
+            }
+            let started = Instant::now();
+            let response = timeout(limit, under_one_limit(schema.execute(request))).await;
+            METRICS.query_seconds.observe(started.elapsed().as_secs_f64());
+            match response {
+                Ok(response) => finish(response, &plan, &budget),
+                Err(_) => Response::from_errors(vec![coded(Code::TooCostly, TOO_SLOW)]),
+            }
+        }
     }
 
-    pub fn execute_stream(
-        &self,
-        Prepared { request, plan, budget }: Prepared,
-    ) -> impl Stream<Item = Response> + Send + use<> {
-        self.schema.execute_stream(request).map(move |response| finish(response, &plan, &budget))
+    /// Runs an operation of any kind.
+    pub fn execute_stream(&self, prepared: Prepared) -> BoxStream<'static, Response> {
+        if prepared.kind() != OperationType::Subscription {
+            return self.execute(prepared).into_stream().boxed();
+        }
+        let Prepared { request, plan, budget, seat } = prepared;
+        let finish = move |response| {
+            let _seat = &seat;
+            finish(response, &plan, &budget)
+        };
+        self.schema.execute_stream(request).map(finish).boxed()
+    }
+}
+
+/// One of the limited number of subscriptions, until it is dropped.
+struct Seat;
+
+impl Seat {
+    fn take(limit: usize) -> Result<Self, ServerError> {
+        let (taken, seat) = (METRICS.subscriptions.inc(), Self);
+        if taken < limit.try_into().unwrap_or(i64::MAX) {
+            return Ok(seat);
+        }
+        Err(coded(Code::Unavailable, format!("the server has its limit of {limit} subscriptions")))
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        METRICS.subscriptions.dec();
     }
 }
 

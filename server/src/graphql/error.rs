@@ -5,6 +5,8 @@ use async_graphql::{Context, ErrorExtensionValues, ServerError};
 use crate::index::PublishError;
 use crate::{feeds, store};
 
+pub const TOO_SLOW: &str = "the query ran past the server's time limit, and was cancelled";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
     BadUserInput,
@@ -66,6 +68,9 @@ impl From<feeds::Error> for FieldError {
 /// The database's own words can hold SQL and paths, so they go to the log alone.
 impl From<store::Error> for FieldError {
     fn from(error: store::Error) -> Self {
+        if error.timed_out {
+            return Self(Code::TooCostly, TOO_SLOW.into());
+        }
         tracing::error!(%error, "the database failed a request");
         if error.transient {
             Self(Code::Unavailable, "the database is unavailable; try again".into())

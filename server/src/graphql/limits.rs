@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use async_graphql::parser::types::{ExecutableDocument, Selection, SelectionSet};
 use async_graphql::{ContextBase, Name, ServerError, Value, Variables};
@@ -29,6 +30,16 @@ pub struct Limits {
     pub depth: usize,
     /// The number of fields that a query could return.
     pub cost: u64,
+    /// Of a query. A mutation waits for its commit, however long that takes.
+    pub time: Duration,
+    /// Of all clients together.
+    pub subscriptions: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { depth: 32, cost: 100_000, time: Duration::from_secs(10), subscriptions: 20_000 }
+    }
 }
 
 /// Checks what can be checked without parsing.
@@ -278,7 +289,8 @@ mod tests {
 
     fn costs(query: &str, cost: u64) -> bool {
         let plan = Plan::new(&parse_query(query).unwrap(), None, &Variables::default()).unwrap();
-        let passes = |cost| Limits { depth: 32, cost }.check(&plan, &plan.defaults).is_ok();
+        let passes =
+            |cost| Limits { cost, ..Default::default() }.check(&plan, &plan.defaults).is_ok();
         passes(cost) && !passes(cost - 1)
     }
 

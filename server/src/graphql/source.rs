@@ -10,6 +10,8 @@ pub struct Source {
     name: String,
     /// The last block, `seq` or `time_us` that can be read.
     position: Option<String>,
+    /// Whether another server runs it. Only `position`, `lagSeconds` and `gaps` are known here then.
+    standby: bool,
     /// Whether its stream is open, or its last request succeeded.
     connected: bool,
     /// How old the last event that can be read is. It also grows while a source is merely quiet.
@@ -61,6 +63,7 @@ impl From<&Status> for Source {
                 .map(|gap| Gap { from: DateTime(gap.from), until: DateTime(gap.until) })
                 .collect(),
             recent_rates: status.recent_rates(),
+            standby: status.is_standby,
             connected: status.connected,
             head: status.head.map(|block| block.to_string()),
             blocks_behind: status.blocks_behind(),

@@ -71,9 +71,8 @@ async fn statements_do_not_grow_with_the_page() {
         let mut statements = Vec::new();
         for size in [20, 100] {
             // Caches that hold nothing make every read reach the database.
-            let feeds = Feeds::new(store.clone(), 0).await.unwrap();
-            let api =
-                Api::new(feeds, writer.clone(), Vec::new(), Limits { depth: 32, cost: 100_000 }, 0);
+            let feeds = Feeds::new(store.clone(), None, 0).await.unwrap();
+            let api = Api::new(feeds, writer.clone(), Vec::new(), Limits::default(), 0);
             let request = Request::new(format!("{{ list: {list} first: {size}) {post} }}"));
             let before = store.reader().statements();
             let page = api

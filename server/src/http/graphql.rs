@@ -5,19 +5,24 @@ use std::sync::Arc;
 use async_graphql::parser::types::OperationType;
 use async_graphql::{ServerError, Value, Variables};
 use axum::body::Bytes;
-use axum::extract::rejection::{BytesRejection, QueryRejection};
+use axum::extract::rejection::QueryRejection;
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::{Query, State};
-use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, ETAG, VARY};
+use axum::extract::{FromRequest, FromRequestParts, Query, Request, State};
+use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, ETAG, RETRY_AFTER, VARY};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
+use tokio::time::timeout;
 
 use super::auth::header;
+use super::connections::Peer;
+use super::rate::Client;
 use super::{Server, sse, websocket};
+use crate::feeds::Asker;
 use crate::graphql::{Code, coded};
 
 const JSON: &str = "application/json; charset=utf-8";
@@ -86,27 +91,54 @@ impl Body<'_> {
     }
 }
 
+/// A request within its client's rate. Any other is refused before its body is read.
+pub struct Admitted {
+    asker: Asker,
+    client: Client,
+}
+
+impl FromRequestParts<Arc<Server>> for Admitted {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Arc<Server>) -> Result<Self, Response> {
+        let (headers, Peer(peer)) =
+            (&parts.headers, parts.extensions.get().expect("every connection has one"));
+        let (asker, client) =
+            (server.asker(|name| header(headers, name)), server.rate.client(peer.ip(), headers));
+        server.charge(&asker, client).map(|()| Self { asker, client }).map_err(|error| {
+            let refusal = reply(
+                headers,
+                StatusCode::TOO_MANY_REQUESTS,
+                Body { data: None, errors: &[error] },
+            );
+            ([(RETRY_AFTER, "1")], refusal).into_response()
+        })
+    }
+}
+
 pub async fn get(
     State(server): State<Arc<Server>>,
+    Admitted { asker, client }: Admitted,
     headers: HeaderMap,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
     parameters: Result<Query<Parameters<String>>, QueryRejection>,
 ) -> Response {
     if let Ok(upgrade) = upgrade {
-        return websocket::accept(server, upgrade, headers);
+        return websocket::accept(server, upgrade, headers, client);
     }
     let parameters =
         parameters.map_err(|_| NO_QUERY.to_owned()).and_then(|Query(it)| it.try_into());
     match parameters {
-        Ok(parameters) => run(&server, &headers, Method::GET, parameters).await,
+        Ok(parameters) => run(&server, asker, &headers, Method::GET, parameters).await,
         Err(cause) => refuse(&headers, StatusCode::BAD_REQUEST, cause),
     }
 }
 
 pub async fn post(
     State(server): State<Arc<Server>>,
+    Admitted { asker, .. }: Admitted,
     headers: HeaderMap,
-    body: Result<Bytes, BytesRejection>,
+    request: Request,
 ) -> Response {
     // A browser sends other types across origins without asking first.
     let media_type = header(&headers, "content-type").and_then(|value| value.split(';').next());
@@ -119,6 +151,9 @@ pub async fn post(
             "send the request with `Content-Type: application/json`",
         );
     }
+    let Ok(body) = timeout(server.patience, Bytes::from_request(request, &())).await else {
+        return refuse(&headers, StatusCode::REQUEST_TIMEOUT, "the request's body came too slowly");
+    };
     let body = match body {
         Ok(body) => body,
         Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
@@ -136,7 +171,7 @@ pub async fn post(
         }
     };
     match str::from_utf8(&body).map_err(|error| error.to_string()).and_then(parse) {
-        Ok(parameters) => run(&server, &headers, Method::POST, parameters).await,
+        Ok(parameters) => run(&server, asker, &headers, Method::POST, parameters).await,
         Err(error) => refuse(
             &headers,
             StatusCode::BAD_REQUEST,
@@ -152,6 +187,7 @@ pub(super) fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T, Str
 
 async fn run(
     server: &Server,
+    asker: Asker,
     headers: &HeaderMap,
     method: Method,
     parameters: Parameters,
@@ -163,10 +199,7 @@ async fn run(
     // Some clients accept a stream for every operation, and for a query JSON is the better answer.
     let (takes_stream, takes_json) =
         (accepted.contains("text/event-stream"), accepted.contains("json"));
-    let response = match server
-        .api
-        .prepare(parameters.into(), server.asker(|name| header(headers, name)))
-    {
+    let response = match server.api.prepare(parameters.into(), asker) {
         Ok(prepared) => match prepared.kind() {
             OperationType::Mutation if method == Method::GET => {
                 let refusal =

@@ -1,10 +1,13 @@
 //! The HTTP server: GraphQL over GET, POST, WebSocket and SSE, the reader, the playground and health checks.
 
 mod auth;
+pub mod connections;
 mod feed_generator;
 mod graphql;
 mod jwt;
+mod monitor;
 mod playground;
+mod rate;
 mod reader;
 mod sse;
 mod websocket;
@@ -15,6 +18,7 @@ use std::time::Duration;
 use anyhow::Context;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
+use axum::http::header::RETRY_AFTER;
 use axum::http::{HeaderValue, Method};
 use axum::routing::get;
 use tokio_util::sync::CancellationToken;
@@ -26,44 +30,47 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 pub use auth::AdminToken;
 pub use feed_generator::FeedGenerator;
 pub use jwt::{JwtSettings, JwtVerifier};
+pub use monitor::Monitor;
+pub use rate::RateLimit;
 
 use crate::graphql::Api;
-
-/// How long a subscriber may go without reading.
-const SEND_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Server {
     pub api: Api,
     pub admin_token: Option<AdminToken>,
     pub jwt: Option<JwtVerifier>,
     pub max_request_bytes: usize,
+    pub rate: RateLimit,
+    /// How long a client may take to send a request, or go without reading.
+    pub patience: Duration,
     /// Empty allows any.
     pub cors_origins: Vec<HeaderValue>,
     pub stopping: CancellationToken,
-    /// Open WebSockets, which outlive the requests that opened them.
+    /// Open connections, and the WebSockets that outlive them.
     pub sockets: TaskTracker,
 }
 
 impl Server {
     pub fn router(self) -> Router {
+        let server = Arc::new(self);
         // Any origin is safe by default: credentials travel in headers, never in cookies.
-        let origins = if self.cors_origins.is_empty() {
+        let origins = if server.cors_origins.is_empty() {
             AllowOrigin::any()
         } else {
-            self.cors_origins.clone().into()
+            server.cors_origins.clone().into()
         };
         let cors = CorsLayer::new()
             .allow_origin(origins)
             .allow_methods([Method::GET, Method::POST])
             .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers([RETRY_AFTER])
             .max_age(Duration::from_hours(2));
         // Less fits one packet anyway.
         let worth_compressing = DefaultPredicate::new().and(SizeAbove::new(1024));
         let endpoint = get(graphql::get).post(graphql::post).layer(cors);
         Router::new()
             .route("/graphql", endpoint)
-            .layer(DefaultBodyLimit::max(self.max_request_bytes))
-            .route("/healthz", get("ok\n"))
+            .layer(DefaultBodyLimit::max(server.max_request_bytes))
             .merge(reader::routes())
             .merge(playground::routes())
             .layer(
@@ -71,7 +78,7 @@ impl Server {
                     .quality(CompressionLevel::Fastest)
                     .compress_when(worth_compressing),
             )
-            .with_state(Arc::new(self))
+            .with_state(server)
     }
 }
 

@@ -18,9 +18,10 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, interval_at, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::Server;
 use super::auth::header;
 use super::graphql::{Parameters, parse};
-use super::{SEND_TIMEOUT, Server};
+use super::rate::Client;
 use crate::feeds::Asker;
 use crate::graphql::{Code, coded};
 
@@ -75,7 +76,12 @@ struct Queued {
     message: Message,
 }
 
-pub fn accept(server: Arc<Server>, upgrade: WebSocketUpgrade, headers: HeaderMap) -> Response {
+pub fn accept(
+    server: Arc<Server>,
+    upgrade: WebSocketUpgrade,
+    headers: HeaderMap,
+    client: Client,
+) -> Response {
     let limit = server.max_request_bytes;
     let upgrade = upgrade
         .protocols([PROTOCOL])
@@ -89,6 +95,7 @@ pub fn accept(server: Arc<Server>, upgrade: WebSocketUpgrade, headers: HeaderMap
             server,
             socket,
             headers,
+            client,
             asker: None,
             operations: HashMap::default(),
             runs: 0,
@@ -111,6 +118,7 @@ struct Session {
     server: Arc<Server>,
     socket: WebSocket,
     headers: HeaderMap,
+    client: Client,
     /// Known once the client has sent `connection_init`.
     asker: Option<Asker>,
     operations: HashMap<Arc<str>, (u64, AbortOnDropHandle<()>)>,
@@ -146,7 +154,7 @@ impl Session {
                 },
             };
             let mut outgoing = futures_util::stream::iter(outgoing).map(Ok);
-            timeout(SEND_TIMEOUT, self.socket.send_all(&mut outgoing))
+            timeout(self.server.patience, self.socket.send_all(&mut outgoing))
                 .await
                 .map_err(|_| TOO_SLOW)?
                 .map_err(|_| GONE)?;
@@ -191,7 +199,9 @@ impl Session {
             return Err(Close(4409, "Subscriber for this id already exists"));
         }
         let prepared = if self.operations.len() < MAX_OPERATIONS {
-            self.server.api.prepare(parameters.into(), asker)
+            self.server
+                .charge(&asker, self.client)
+                .and_then(|()| self.server.api.prepare(parameters.into(), asker))
         } else {
             Err(coded(
                 Code::TooCostly,

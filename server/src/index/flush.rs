@@ -80,11 +80,7 @@ impl Batch<'_> {
         for &id in rewritten {
             let (before, now) = (self.posts.before(id), &self.posts[id]);
             removed.extend(before.is_listed().then(|| words::search_key(before)));
-            added.extend(now.is_listed().then(|| Document {
-                key: words::search_key(now),
-                post: id,
-                words: words::of_post(now, &self.contents[id]),
-            }));
+            added.extend(now.is_listed().then(|| Document::of(now, &self.contents[id])).flatten());
         }
         search::remove(self.session, removed).await?;
         search::add(self.session, added).await

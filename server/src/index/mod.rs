@@ -8,6 +8,7 @@
 mod apply;
 mod batch;
 mod check;
+mod copy;
 mod derive;
 mod flush;
 mod history;
@@ -19,6 +20,7 @@ mod rules;
 mod writer;
 
 pub use check::{Findings, check};
+pub use copy::{Cursors, copy};
 pub use history::History;
 pub use rules::{ChainRules, Rules, Trigger};
 pub use writer::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer, WriterTask};

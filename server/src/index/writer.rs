@@ -1,10 +1,12 @@
 //! The task that gathers submitted events into batches and commits them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use feedloom_entity::{import_run, source};
+use feedloom_entity::{head, import_run, source};
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -14,7 +16,8 @@ use super::history::History;
 use super::retention;
 use super::rules::Rules;
 use crate::event::{Event, Reason};
-use crate::store::{self, Store, actions, tables};
+use crate::metrics::METRICS;
+use crate::store::{self, Fence, Session, Store, actions, tables};
 use crate::{sql, time};
 
 /// A batch takes what is queued and no more, so a lone event commits at once and an import gets
@@ -27,6 +30,11 @@ const IDLE_TICK: Duration = Duration::from_millis(100);
 /// A pause between back-to-back batches, in which another process can take the write lock.
 const HANDOVER: Duration = Duration::from_millis(2);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// How long a batch may compute between two statements before it is taken for frozen. It doubles
+/// for a batch that has outlasted it, so that a slow machine still gets there.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// A batch that has taken this long is stuck, as behind another process's lock.
+const STUCK: Duration = Duration::from_secs(30);
 /// Rows of history pruned per batch, and per event in it, so that pruning outruns ingestion.
 const PRUNED_ROWS: (i64, i64) = (10_000, 10);
 
@@ -75,7 +83,15 @@ struct Submission {
     checkpoint: Option<Checkpoint>,
     /// One rejection voids all of it, and it is not retried: its sender is waiting to hear.
     is_atomic: bool,
-    reply: oneshot::Sender<Result<Receipt, PublishError>>,
+    fence: Fence,
+    /// It is sent `None` if the fence no longer holds.
+    reply: oneshot::Sender<Option<Result<Receipt, PublishError>>>,
+}
+
+#[derive(Default)]
+struct Health {
+    has_failed: bool,
+    busy_since: Option<Instant>,
 }
 
 /// The way to the writer. It finishes its work and stops once every clone is dropped.
@@ -84,6 +100,8 @@ pub struct Writer {
     queue: mpsc::Sender<Submission>,
     commits: watch::Receiver<()>,
     stopping: CancellationToken,
+    health: Arc<Mutex<Health>>,
+    fence: Fence,
 }
 
 /// Resolves when the writer stops, with the fault that stopped it if any did.
@@ -94,21 +112,34 @@ impl Writer {
     pub fn start(store: Arc<Store>, rules: Rules, history: Option<History>) -> (Self, WriterTask) {
         let (queue, submissions) = mpsc::channel(SUBMISSIONS_PER_BATCH);
         let (committed, commits) = watch::channel(());
-        let stopping = CancellationToken::new();
+        let (stopping, health) = (CancellationToken::new(), Arc::<Mutex<Health>>::default());
         let task = Task {
             store,
             rules,
             history,
             committed,
             stopping: stopping.clone(),
+            health: health.clone(),
             has_backlog: false,
         };
         // A thread of its own, as SQLite blocks and a batch is a long computation.
         let runtime = tokio::runtime::Handle::current();
         (
-            Self { queue, commits, stopping },
+            Self { queue, commits, stopping, health, fence: Fence::default() },
             tokio::task::spawn_blocking(move || runtime.block_on(task.run(submissions))),
         )
+    }
+
+    /// The writer for a job's leader. Once the lead is lost, what it submits is never committed
+    /// or answered, and [`Store::lead`] drops the job.
+    pub fn fenced(&self, fence: Fence) -> Self {
+        Self { fence, ..self.clone() }
+    }
+
+    /// Whether the last try at a commit failed, or the present one is stuck. It keeps trying.
+    pub fn is_failing(&self) -> bool {
+        let health = self.health.lock();
+        health.has_failed || health.busy_since.is_some_and(|since| since.elapsed() > STUCK)
     }
 
     /// Applies all of `events` or none, and returns once they are on disk.
@@ -133,8 +164,17 @@ impl Writer {
     ) -> impl Future<Output = Result<Receipt, PublishError>> + use<> {
         let (reply, receipt) = oneshot::channel();
         // A closed queue drops the submission, which the receipt then reports.
-        self.queue.send(Submission { events, checkpoint, is_atomic, reply }).await.ok();
-        async { receipt.await.unwrap_or(Err(PublishError::Stopped)) }
+        self.queue
+            .send(Submission { events, checkpoint, is_atomic, fence: self.fence, reply })
+            .await
+            .ok();
+        async {
+            match receipt.await {
+                Ok(Some(result)) => result,
+                Ok(None) => std::future::pending().await,
+                Err(_) => Err(PublishError::Stopped),
+            }
+        }
     }
 
     /// Makes the writer stop after the batch in hand, whoever still holds a clone.
@@ -154,6 +194,7 @@ struct Task {
     history: Option<History>,
     committed: watch::Sender<()>,
     stopping: CancellationToken,
+    health: Arc<Mutex<Health>>,
     /// Settling or pruning has rows left.
     has_backlog: bool,
 }
@@ -162,6 +203,8 @@ enum Attempt {
     Committed(Vec<Receipt>),
     /// Rolled back, because the atomic submission at this place holds an event that cannot apply.
     Voided(usize, PublishError),
+    /// Rolled back, because this leader has been replaced.
+    Deposed(Fence),
 }
 
 impl Task {
@@ -177,8 +220,9 @@ impl Task {
             if self.stopping.is_cancelled() || (received == Ok(0) && !self.has_backlog) {
                 return Ok(());
             }
-            if !group.is_empty() || self.has_backlog || self.is_upkeep_due().await.unwrap_or(false)
-            {
+            // After a failure, an empty batch finds out when the database is back.
+            let has_work = !group.is_empty() || self.has_backlog || self.health.lock().has_failed;
+            if has_work || self.is_upkeep_due().await.unwrap_or(false) {
                 let is_full = group.len() == SUBMISSIONS_PER_BATCH;
                 self.commit(group).await?;
                 if is_full {
@@ -208,22 +252,48 @@ impl Task {
     /// Commits `group`, waiting out faults that may pass. Any other fault stops the writer, as
     /// skipping a source's events would lose them.
     async fn commit(&mut self, mut group: Vec<Submission>) -> store::Result<()> {
+        let mut patience = PATIENCE;
         loop {
-            match self.attempt(&group).await {
+            let started = Instant::now();
+            self.health.lock().busy_since = Some(started);
+            let attempt = match self.store.begin_write(patience).await {
+                Ok((session, head)) => {
+                    let (locked, attempt) =
+                        (Instant::now(), self.attempt(session, head, &group).await);
+                    patience *= if locked.elapsed() > patience { 2 } else { 1 };
+                    attempt
+                }
+                Err(error) => Err(error),
+            };
+            self.health.lock().busy_since = None;
+            match attempt {
                 Ok(Attempt::Committed(receipts)) => {
+                    METRICS.commit_seconds.observe(started.elapsed().as_secs_f64());
+                    METRICS.events.inc_by(receipts.iter().map(|it| it.applied + it.known).sum());
+                    if mem::take(&mut self.health.lock().has_failed) {
+                        tracing::info!("batches are being committed again");
+                    }
                     self.committed.send_replace(());
                     for (submission, receipt) in group.into_iter().zip(receipts) {
-                        submission.reply.send(Ok(receipt)).ok();
+                        submission.reply.send(Some(Ok(receipt))).ok();
                     }
                     return Ok(());
                 }
                 Ok(Attempt::Voided(place, error)) => {
-                    drop(group.remove(place).reply.send(Err(error)))
+                    drop(group.remove(place).reply.send(Some(Err(error))))
+                }
+                Ok(Attempt::Deposed(fence)) => {
+                    for submission in group.extract_if(.., |submission| submission.fence == fence) {
+                        submission.reply.send(None).ok();
+                    }
                 }
                 Err(error) => {
-                    tracing::warn!(%error, "a batch could not be committed");
+                    METRICS.failed_commits.inc();
+                    if !mem::replace(&mut self.health.lock().has_failed, true) {
+                        tracing::warn!(%error, "a batch could not be committed");
+                    }
                     for submission in group.extract_if(.., |submission| submission.is_atomic) {
-                        submission.reply.send(Err(error.clone().into())).ok();
+                        submission.reply.send(Some(Err(error.clone().into()))).ok();
                     }
                     if (!error.transient || self.stopping.is_cancelled()) && !group.is_empty() {
                         return Err(error);
@@ -237,8 +307,17 @@ impl Task {
         }
     }
 
-    async fn attempt(&mut self, group: &[Submission]) -> store::Result<Attempt> {
-        let (session, head) = self.store.begin_write().await?;
+    async fn attempt(
+        &mut self,
+        session: Session,
+        head: head::Model,
+        group: &[Submission],
+    ) -> store::Result<Attempt> {
+        for fence in BTreeSet::from_iter(group.iter().map(|submission| submission.fence)) {
+            if !fence.holds(&session).await? {
+                return Ok(Attempt::Deposed(fence));
+            }
+        }
         let mut batch = Batch::new(&session, &self.rules, head, time::now());
         let events: Vec<_> =
             group.iter().flat_map(|it| &it.events).filter(|event| screen(event).is_ok()).collect();

@@ -4,6 +4,7 @@ pub mod app;
 pub mod bluesky;
 pub mod hive;
 pub mod json;
+pub mod lead;
 pub mod lines;
 pub mod status;
 mod submitter;

@@ -22,6 +22,8 @@ pub struct Status {
     pub stored: Option<source::Model>,
     /// The last block that upstream can give.
     pub head: Option<u32>,
+    /// Another server runs it, or none does yet.
+    pub is_standby: bool,
     pub connected: bool,
     pub blocks_per_second: Option<f64>,
     pub last_error: Option<String>,

@@ -30,7 +30,8 @@ impl Submitter {
     ) -> anyhow::Result<()> {
         let (submitted, mut receipts) = mpsc::unbounded_channel();
         let track = async {
-            let mut total = Receipt::default();
+            let mut total =
+                Receipt { rejected: status.lock().rejected.clone(), ..Default::default() };
             while let Some(Submitted { position, rejected, receipt }) = receipts.recv().await {
                 let receipt = receipt.await?;
                 total.add(&receipt);

@@ -65,3 +65,9 @@ pub async fn was_ever_issued(session: &Session, action: &action::Model) -> Resul
         vec![action.account.as_str().into(), action.kind.into(), action.target.as_str().into()];
     Ok(!tables::ACTIONS.find(session, ISSUED, parameters).await?.is_empty())
 }
+
+/// How many are pending, failing or held.
+pub async fn count_queued(session: &Session) -> Result<i64> {
+    let sql = sql!("SELECT COUNT(*) FROM action WHERE state <= 2");
+    Ok(session.integers::<1>(sql, Vec::new()).await?.as_flattened().iter().sum())
+}

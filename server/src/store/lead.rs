@@ -6,7 +6,8 @@ use std::time::Duration;
 use sea_orm::sqlx::{self, Connection, PgConnection};
 use tokio::time::{sleep, timeout};
 
-use super::{Backend, Store};
+use super::{Backend, Result, Session, Store};
+use crate::sql;
 
 const POLL: Duration = Duration::from_millis(500);
 /// The leader gives up after this, well before PostgreSQL would give its lock to another.
@@ -17,17 +18,31 @@ const SESSION: &str = "SET idle_session_timeout = '6s'";
 /// The lock is freed when this is dropped or its process dies.
 enum Lead {
     File(#[expect(dead_code, reason = "held only for its lock")] File),
-    Session(PgConnection),
+    Session(PgConnection, i64),
+}
+
+/// Shows within a transaction whether a lead still holds. The default always does.
+///
+/// It is the key of a second lock of the leader's session, which no later leader takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fence(Option<i64>);
+
+impl Fence {
+    pub async fn holds(self, transaction: &Session) -> Result<bool> {
+        let Some(key) = self.0 else { return Ok(true) };
+        let is_free = sql!("SELECT pg_try_advisory_xact_lock($1)");
+        Ok(transaction.query(is_free, vec![key.into()], |row| row.boolean()).await? == [false])
+    }
 }
 
 impl Store {
     /// Runs `work` whenever this process has the lead in `job`, until `work` ends.
-    pub async fn lead<T>(&self, job: &str, work: impl AsyncFn() -> T) -> T {
+    pub async fn lead<T>(&self, job: &str, work: impl AsyncFn(Fence) -> T) -> T {
         let mut last_fault = String::new();
         loop {
             match self.wait_for_lead(job).await {
                 Ok(lead) => tokio::select! {
-                    result = work() => return result,
+                    result = work(lead.fence()) => return result,
                     () = lead.lost() => tracing::warn!("{job}: this server has lost its lock, and waits for it again"),
                 },
                 Err(fault) if fault.to_string() != last_fault => {
@@ -63,15 +78,25 @@ impl Store {
                 while !lock().fetch_one(&mut connection).await? {
                     sleep(POLL).await;
                 }
-                Ok(Lead::Session(connection))
+                let key = rand::random();
+                sqlx::query("SELECT pg_advisory_lock($1)")
+                    .bind(key)
+                    .execute(&mut connection)
+                    .await?;
+                Ok(Lead::Session(connection, key))
             }
         }
     }
 }
 
 impl Lead {
+    /// A file's lock lasts as long as its process, and needs none.
+    fn fence(&self) -> Fence {
+        Fence(if let Self::Session(_, key) = self { Some(*key) } else { None })
+    }
+
     async fn lost(mut self) {
-        let Self::Session(connection) = &mut self else { return std::future::pending().await };
+        let Self::Session(connection, _) = &mut self else { return std::future::pending().await };
         while let Ok(Ok(())) = timeout(PING_TIMEOUT, connection.ping()).await {
             sleep(POLL).await;
         }

@@ -18,13 +18,16 @@ pub mod tables;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use feedloom_entity::head;
 use sea_orm::sqlx;
 
+pub use lead::Fence;
 pub use session::{Row, Session, any_of};
 pub use sql::Sql;
+pub use sqlite::under_one_limit;
 pub use table::Table;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,14 +38,19 @@ pub struct Error {
     cause: Arc<dyn std::error::Error + Send + Sync>,
     /// The database could not be reached or was busy, so the same request may succeed later.
     pub transient: bool,
+    /// The statement was cancelled, as it ran past the limit.
+    pub timed_out: bool,
 }
 
 impl Error {
     /// Stored data breaks one of the store's own invariants.
     pub fn corrupt(what: impl fmt::Display) -> Self {
-        let cause: Box<dyn std::error::Error + Send + Sync> =
-            format!("bad stored data: {what}").into();
-        Self { cause: cause.into(), transient: false }
+        Self { transient: false, ..Self::unavailable(&format!("bad stored data: {what}")) }
+    }
+
+    pub fn unavailable(why: &str) -> Self {
+        let cause: Box<dyn std::error::Error + Send + Sync> = why.into();
+        Self { cause: cause.into(), transient: true, timed_out: false }
     }
 }
 
@@ -88,10 +96,35 @@ impl Store {
             _ => bail!("the database URL must start with sqlite:// or postgres://"),
         };
         let reader = match &backend {
-            Backend::Sqlite(database) => Session::sqlite(database.clone()),
+            Backend::Sqlite(database) => Session::sqlite(database.clone(), None),
             Backend::Postgres(pool) => Session::postgres(pool.clone()),
         };
         Ok(Self { backend, reader })
+    }
+
+    /// The store for clients' queries, on `replica` if one is given. A statement is cancelled at `limit`.
+    ///
+    /// It has connections of its own, so that no crowd of readers keeps the writer waiting.
+    pub async fn for_queries(
+        &self,
+        replica: Option<&str>,
+        limit: Duration,
+    ) -> anyhow::Result<Self> {
+        Ok(match &self.backend {
+            Backend::Sqlite(database) => {
+                ensure!(replica.is_none(), "replica_url needs a database_url of PostgreSQL");
+                let reader = Session::sqlite(database.clone(), Some(limit));
+                Self { backend: Backend::Sqlite(database.clone()), reader }
+            }
+            Backend::Postgres(pool) => {
+                let options = match replica {
+                    Some(url) => postgres::reach(url).await.context("cannot open the replica")?,
+                    None => (*pool.connect_options()).clone(),
+                };
+                let pool = postgres::pool(options, limit);
+                Self { reader: Session::postgres(pool.clone()), backend: Backend::Postgres(pool) }
+            }
+        })
     }
 
     /// Runs each statement on its own, against the latest commit.
@@ -111,12 +144,13 @@ impl Store {
 
     /// Waits for the store's write lock, so that commit order is sequence order across processes.
     ///
-    /// On SQLite this blocks the thread.
-    pub async fn begin_write(&self) -> Result<(Session, head::Model)> {
+    /// On SQLite this blocks the thread. PostgreSQL takes the lock back from a process that is silent
+    /// for `patience`, as a frozen one is.
+    pub async fn begin_write(&self, patience: Duration) -> Result<(Session, head::Model)> {
         let session = match &self.backend {
             Backend::Sqlite(database) => Session::sqlite_transaction(database.begin_write()?),
             Backend::Postgres(pool) => {
-                Session::postgres_transaction(postgres::begin_write(pool).await?)
+                Session::postgres_transaction(postgres::begin_write(pool, patience).await?)
             }
         };
         let head = tables::head(&session).await?;

@@ -5,13 +5,18 @@ use std::time::Duration;
 
 use sea_orm::sea_query::{ArrayType, ValueType};
 use sea_orm::sqlx::postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow};
-use sea_orm::sqlx::{self, Arguments, ConnectOptions, Connection, PgPool, PgTransaction};
+use sea_orm::sqlx::{
+    self, Arguments, AssertSqlSafe, ConnectOptions, Connection, PgPool, PgTransaction,
+};
 use sea_orm::{SqlxPostgresConnector, Value};
 use tokio::sync::Mutex;
 
 use super::{Error, Result, Sql, migrate};
 
 const CONNECTIONS: u32 = 8;
+const CONNECTION_WAIT: Duration = Duration::from_secs(10);
+/// A connection that has been idle for longer is tested first, as the database may have restarted.
+const TRUSTED_IDLE: Duration = Duration::from_secs(1);
 
 /// Every statement is written for one index. Tables grow faster than their statistics during an
 /// import, and a plan cached while a table was small would scan all of it from then on.
@@ -20,25 +25,55 @@ const PLANNER: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SE
     SET plan_cache_mode = force_generic_plan; SET client_min_messages = warning";
 
 pub async fn open(url: &str, create: bool) -> anyhow::Result<PgPool> {
-    let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
-    // The pool would retry a refused connection and then report only that it timed out.
-    options.connect().await?.close().await?;
-    let pool = PgPoolOptions::new()
-        .max_connections(CONNECTIONS)
-        .acquire_timeout(Duration::from_secs(10))
-        .test_before_acquire(false)
-        .after_connect(|connection, _| {
-            Box::pin(async move { sqlx::raw_sql(PLANNER).execute(connection).await.map(drop) })
-        })
-        .connect_lazy_with(options);
+    let pool = pool(reach(url).await?, Duration::ZERO);
     migrate::run(&SqlxPostgresConnector::from_sqlx_postgres_pool(pool.clone()), create).await?;
     Ok(pool)
 }
 
-pub async fn begin_write(pool: &PgPool) -> Result<PgTransaction<'static>> {
-    Ok(pool
-        .begin_with("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT 1 FROM head FOR UPDATE")
-        .await?)
+/// Connects once, as a pool would retry a refused connection and then report only that it timed out.
+pub async fn reach(url: &str) -> anyhow::Result<PgConnectOptions> {
+    let options = url.parse::<PgConnectOptions>()?.disable_statement_logging();
+    options.connect().await?.close().await?;
+    Ok(options)
+}
+
+/// A `statement_limit` of zero is none.
+pub fn pool(options: PgConnectOptions, statement_limit: Duration) -> PgPool {
+    let session = format!("{PLANNER}; SET statement_timeout = {}", milliseconds(statement_limit));
+    // Short of the limit, so that a database which is down is not taken for a slow query.
+    let wait = if statement_limit.is_zero() {
+        CONNECTION_WAIT
+    } else {
+        CONNECTION_WAIT.min(statement_limit / 2)
+    };
+    PgPoolOptions::new()
+        .max_connections(CONNECTIONS)
+        .acquire_timeout(wait)
+        .test_before_acquire(false)
+        .before_acquire(|connection, state| {
+            Box::pin(
+                async move { Ok(state.idle_for < TRUSTED_IDLE || connection.ping().await.is_ok()) },
+            )
+        })
+        .after_connect(move |connection, _| {
+            let session = sqlx::raw_sql(AssertSqlSafe(session.clone()));
+            Box::pin(async move { session.execute(connection).await.map(drop) })
+        })
+        .connect_lazy_with(options)
+}
+
+pub async fn begin_write(pool: &PgPool, patience: Duration) -> Result<PgTransaction<'static>> {
+    let patience = milliseconds(patience);
+    // The second limit is for a process that froze while rows were on their way to it.
+    let begin = format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {patience}; \
+         SET LOCAL tcp_user_timeout = {patience}; SELECT 1 FROM head FOR UPDATE"
+    );
+    Ok(pool.begin_with(AssertSqlSafe(begin)).await?)
+}
+
+fn milliseconds(span: Duration) -> i32 {
+    span.as_millis().try_into().unwrap_or(i32::MAX)
 }
 
 pub enum Session {
@@ -117,14 +152,16 @@ fn add_array(arguments: &mut PgArguments, kind: &ArrayType, items: Vec<Value>) -
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Self {
-        let transient = match &error {
-            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut => true,
-            // The classes for a lost connection, a rollback, exhausted resources and a shutdown.
-            sqlx::Error::Database(error) => error.code().is_some_and(|code| {
-                ["08", "40", "53", "57"].iter().any(|class| code.starts_with(class))
-            }),
-            _ => false,
-        };
-        Self { cause: Arc::new(error), transient }
+        // A lost connection, a timed-out or read-only transaction, a rollback, exhausted resources,
+        // a database that takes no connections, a shutdown and a failing disk.
+        const PASSING: [&str; 8] = ["08", "25P03", "25006", "40", "53", "55", "57", "58"];
+        let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default();
+        let transient = PASSING.iter().any(|class| code.starts_with(class))
+            || matches!(
+                error,
+                sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut
+            );
+        let timed_out = code == "57014";
+        Self { cause: Arc::new(error), transient, timed_out }
     }
 }

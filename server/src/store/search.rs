@@ -6,18 +6,28 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+use feedloom_entity::{post, post_content};
 use sea_orm::Value;
 
 use super::{Result, Session, Sql};
+use crate::words;
 
 /// PostgreSQL's index gives matches in no order, so it reads all of them. A common word is found
 /// sooner among this many of the newest posts.
 const NEWEST_TRIED: i64 = 3000;
 
 pub struct Document {
-    pub key: i64,
-    pub post: i64,
-    pub words: Vec<String>,
+    key: i64,
+    post: i64,
+    words: Vec<String>,
+}
+
+impl Document {
+    /// `None` for a post that no search finds.
+    pub fn of(post: &post::Model, content: &post_content::Model) -> Option<Self> {
+        let (key, words) = (words::search_key(post), || words::of_post(post, content));
+        post.is_listed().then(|| Self { key, post: post.id, words: words() })
+    }
 }
 
 /// The keys between two bounds, both left out, and the end from which to read them.

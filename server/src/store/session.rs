@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use sea_orm::Value;
 use sea_orm::sea_query::{ArrayType, ValueType};
@@ -35,8 +36,8 @@ impl Session {
         Self { driver, statements: AtomicU64::new(0) }
     }
 
-    pub(super) fn sqlite(database: Arc<sqlite::Database>) -> Self {
-        Self::new(Driver::Sqlite(sqlite::Session::Pool(database)))
+    pub(super) fn sqlite(database: Arc<sqlite::Database>, limit: Option<Duration>) -> Self {
+        Self::new(Driver::Sqlite(sqlite::Session::Pool(database, limit)))
     }
 
     pub(super) fn sqlite_transaction(transaction: sqlite::Transaction) -> Self {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::{Arc, Once};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use parking_lot::Mutex;
@@ -20,9 +20,19 @@ const WRITER_CACHE_KIB: u32 = 96 << 10;
 /// The write-ahead log is restarted before the first batch that finds it larger than this. The file
 /// then shrinks to this size and no further, as overwriting is much cheaper than growing.
 const WAL_LIMIT_BYTES: u64 = 32 << 20;
+const STEPS_PER_CLOCK_READ: i32 = 1000;
 const LOCK_WAIT: Duration = Duration::from_secs(60);
 /// How long restarting the log waits for readers. A backup or a check can outlast it.
 const CHECKPOINT_WAIT: Duration = Duration::from_millis(100);
+
+tokio::task_local! {
+    static STARTED: Instant;
+}
+
+/// Makes all the statements of `work` share one time limit. They never yield, so no timer could end it.
+pub fn under_one_limit<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    STARTED.scope(Instant::now(), work)
+}
 
 pub struct Database {
     path: PathBuf,
@@ -148,7 +158,8 @@ pub struct Transaction {
 }
 
 pub enum Session {
-    Pool(Arc<Database>),
+    /// With the time that a statement may take.
+    Pool(Arc<Database>, Option<Duration>),
     Transaction(Box<Transaction>),
 }
 
@@ -181,10 +192,18 @@ impl Session {
     fn with_connection(&self, work: impl FnOnce(&Connection) -> Result<()>) -> Result<()> {
         match self {
             Self::Transaction(transaction) => work(&transaction.connection.lock()),
-            Self::Pool(database) => {
+            Self::Pool(database, limit) => {
+                let deadline = limit.and_then(|limit| {
+                    STARTED.try_get().unwrap_or_else(|_| Instant::now()).checked_add(limit)
+                });
+                if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+                    return Err(Error { timed_out: true, ..Error::unavailable("out of time") });
+                }
                 let idle = database.readers.lock().pop();
-                let connection =
+                let mut connection =
                     idle.map_or_else(|| connect(&database.path, READER_CACHE_KIB), Ok)?;
+                let is_late = deadline.map(|deadline| move || Instant::now() > deadline);
+                connection.progress_handler(STEPS_PER_CLOCK_READ, is_late)?;
                 let result = work(&connection);
                 database.readers.lock().push(connection);
                 result
@@ -231,6 +250,7 @@ impl From<rusqlite::Error> for Error {
             error.sqlite_error_code(),
             Some(DatabaseBusy | DatabaseLocked | DiskFull | SystemIoFailure | CannotOpen)
         );
-        Self { cause: Arc::new(error), transient }
+        let timed_out = error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted);
+        Self { cause: Arc::new(error), transient, timed_out }
     }
 }

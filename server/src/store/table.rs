@@ -15,6 +15,7 @@ use super::{Error, Result, Session, Sql, any_of};
 
 /// Bounds the memory that one statement's parameters take.
 const ROWS_PER_WRITE: usize = 8192;
+const ROWS_PER_COPY: usize = 1000;
 
 type Column<M> = <<M as ModelTrait>::Entity as EntityTrait>::Column;
 
@@ -26,6 +27,8 @@ pub struct Table<M: ModelTrait> {
     upsert: Sql,
     delete: Sql,
     by_id: Sql,
+    /// The first rows in key order, and those after a key.
+    pages: [Sql; 2],
     /// Leaked, which is bounded: every template is a literal in the source.
     rendered: RwLock<HashMap<(&'static str, &'static str), &'static Sql>>,
 }
@@ -80,6 +83,9 @@ impl<M: ModelTrait + Default> Table<M> {
                 "SELECT {column_list} FROM {name} WHERE {} = ANY($1)",
                 key[0]
             )),
+            pages: [String::new(), format!("WHERE ({key_list}) > ({row_key})")].map(|after| {
+                Sql::new(&format!("SELECT {column_list} FROM {name} {after} ORDER BY {key_list} LIMIT {ROWS_PER_COPY}"))
+            }),
             column_list,
             rendered: RwLock::default(),
         }
@@ -185,6 +191,22 @@ impl<M: ModelTrait + Default> Table<M> {
         ids.sort_unstable();
         let ids = ids.into_iter().map(Value::from).collect();
         session.query_each(&self.delete, ids, |_, _| Ok(())).await.map(drop)
+    }
+
+    /// Writes every row of `source` to `target`, and returns how many there are.
+    pub(super) async fn copy(&'static self, source: &Session, target: &Session) -> Result<usize> {
+        let (mut copied, mut after) = (0, Vec::new());
+        loop {
+            let page = &self.pages[usize::from(copied > 0)];
+            let rows = source.query(page, after, |row| self.read(row)).await?;
+            let Some(last) = rows.last() else { return Ok(copied) };
+            self.put(target, &rows).await?;
+            after = self.columns[..self.key_length]
+                .iter()
+                .map(|(column, _)| last.get(*column))
+                .collect();
+            copied += rows.len();
+        }
     }
 
     async fn write(

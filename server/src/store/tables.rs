@@ -15,6 +15,11 @@ use crate::event::LinkKind;
 macro_rules! tables {
     ($($name:ident: $($module:ident)::+ $(as $row:ty)?;)*) => {
         $(tables!(@one $name, $($module)::+ $(, $row)?);)*
+
+        /// Returns how many rows it copied.
+        pub async fn copy_all(source: &Session, target: &Session) -> Result<usize> {
+            Ok([$(Box::pin($name.copy(source, target)).await?),*].iter().sum())
+        }
     };
     (@one $name:ident, $($module:ident)::+) => {
         tables!(@one $name, $($module)::+, $($module)::+::Model);
