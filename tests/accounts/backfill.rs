@@ -8,6 +8,7 @@ on_both_databases!(
     accounts_are_fetched_by_did_and_by_handle,
     with_follows_gives_an_account_its_following_feed,
     a_second_run_fetches_only_what_failed_or_changed,
+    an_inactive_account_that_its_pds_serves_is_active_again,
     a_running_server_shows_a_backfill_but_does_not_announce_it,
     an_event_that_arrives_during_the_fetch_wins,
     backfilled_posts_outlive_the_retention,
@@ -162,6 +163,24 @@ async fn each_failing_account_is_named_and_the_others_are_kept() {
     dids.iter().for_each(|did| assert_contains(&output, did));
     assert_contains(&output, "RepoTakendown");
     assert_eq!(store.serve().await.list(&latest()).await, [uri(dids[5], "p")]);
+}
+
+async fn an_inactive_account_that_its_pds_serves_is_active_again(backend: Backend) {
+    let network = Network::start().await;
+    network.publish(&[writes(0, ANN, "p")]);
+    network.publish(&[writes(1, BOB, "p")]);
+    let store = network.store(backend, LOCAL).await;
+    // Ann's repository is then up to date, and Bob's has yet to be fetched.
+    backfill(&store, &[ANN]).await.expect_code(0);
+    let left = [writes(1, BOB, "p"), leaves(2, ANN, "deactivated"), leaves(3, BOB, "deactivated")];
+    import_events(&store, &left).await;
+    let server = store.serve().await;
+    assert_eq!(server.list(&latest()).await, NOTHING);
+
+    backfill(&store, &[ANN, BOB]).await.expect_code(0);
+    assert_eq!([ANN, BOB].map(|did| fetches(&network, did)), [1, 1]);
+    assert_eq!(server.list(&latest()).await, [uri(BOB, "p"), uri(ANN, "p")]);
+    store.assert_check_passes().await;
 }
 
 async fn a_running_server_shows_a_backfill_but_does_not_announce_it(backend: Backend) {

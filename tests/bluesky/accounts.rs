@@ -10,6 +10,7 @@ on_both_databases!(
     a_large_account_is_erased_and_keeps_what_it_writes_afterwards,
     a_sync_keeps_only_what_is_repeated_or_newer,
     posts_repeated_after_a_sync_are_not_announced,
+    records_repeated_at_a_later_revision_keep_their_counts_unannounced,
     a_simulated_network_with_deletions_and_syncs_ends_the_same_in_any_batches,
 );
 
@@ -212,6 +213,30 @@ async fn posts_repeated_after_a_sync_are_not_announced(backend: Backend) {
     import_events(&server.store, &[writes(30, ANN, "marker")]).await;
     assert_eq!(live.posts_before(&uri(ANN, "marker")).await, NOTHING);
     assert_eq!(server.list(&latest()).await, [uri(ANN, "marker"), uri(ANN, "p")]);
+}
+
+async fn records_repeated_at_a_later_revision_keep_their_counts_unannounced(backend: Backend) {
+    let events = acquaintance();
+    let server = serve_events(backend, &events).await;
+    let mut live = server.new_posts("", &server.live_cursor().await).await;
+    // Only their time ties these to the sync.
+    let again = events.iter().filter(|event| event["did"] == ANN).map(|event| {
+        let mut event = repeated(21, event);
+        event["time_us"] = json!(time_us(20));
+        event
+    });
+    import_events(&server.store, &[syncs(20, ANN)]).await;
+    assert_eq!(attention_to_bob(&server).await, [0; 4]);
+    import_events(&server.store, &Vec::from_iter(again)).await;
+
+    assert_eq!(attention_to_bob(&server).await, [1; 4]);
+    assert_eq!(
+        server.post(&uri(ANN, "p"), "likeCount replyCount author { displayName }").await,
+        json!({"likeCount": 1, "replyCount": 1, "author": {"displayName": "Ann"}})
+    );
+    import_events(&server.store, &[writes(30, ANN, "marker")]).await;
+    assert_eq!(live.posts_before(&uri(ANN, "marker")).await, NOTHING);
+    server.store.assert_check_passes().await;
 }
 
 async fn a_simulated_network_with_deletions_and_syncs_ends_the_same_in_any_batches(

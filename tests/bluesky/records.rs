@@ -4,6 +4,7 @@ use super::prelude::*;
 
 on_both_databases!(
     several_records_for_one_pair_count_once_until_all_are_deleted,
+    a_pair_holds_32_copies_and_deleted_ones_take_no_room,
     a_record_that_changes_its_subject_moves,
     an_older_revision_never_overwrites_a_newer_one,
     an_update_replaces_the_whole_post,
@@ -35,6 +36,25 @@ async fn several_records_for_one_pair_count_once_until_all_are_deleted(backend: 
         for list in [blog(BOB), liked_by(&post), reposted_by(&post), followers(ANN)] {
             assert_eq!(server.list(&list).await.len(), expected, "{list:?}");
         }
+    }
+    server.store.assert_check_passes().await;
+}
+
+async fn a_pair_holds_32_copies_and_deleted_ones_take_no_room(backend: Backend) {
+    let post = uri(ANN, "p");
+    let server = serve_events(backend, &[writes(0, ANN, "p")]).await;
+    let copies: Vec<_> = (1..=33).map(|second| favours(second, BOB, &post)).collect();
+    let import = import_events(&server.store, &copies).await;
+    assert_eq!((import.count("applied"), import.count("rejected")), (32, 1));
+    assert_contains(&import.stdout, "more than 32 copies of one like");
+
+    let like_and_unlike =
+        |n: i64| [favours(2 * n, CAT, &post), deletes(2 * n + 1, CAT, &key_at("feed.like", 2 * n))];
+    let changes: Vec<_> = (100..200).flat_map(like_and_unlike).collect();
+    for (events, fans) in [(changes, vec![BOB]), (vec![favours(400, CAT, &post)], vec![CAT, BOB])] {
+        assert_eq!(import_events(&server.store, &events).await.count("applied"), events.len());
+        assert_eq!(server.list(&liked_by(&post)).await, fans);
+        assert_eq!(server.field(&post, "likeCount").await, fans.len());
     }
     server.store.assert_check_passes().await;
 }

@@ -1,5 +1,7 @@
 //! Going on from the stored position, with nothing lost or counted twice, or else with a gap.
 
+use chrono::Utc;
+
 use super::prelude::*;
 
 on_both_databases!(
@@ -71,6 +73,53 @@ async fn a_restart_on_another_host_resumes_by_time() {
         Follower::on(&store, &new).await.holds_posts(0..10).await;
         let cursor = new.subscriptions()[0].cursor;
         assert_eq!(cursor, Some(Cursor::Time(time_us(4 * PACE - 60))), "{before:?} to {after:?}");
+    }
+}
+
+#[tokio::test]
+async fn an_event_from_the_far_future_does_not_become_the_position() {
+    let next_year = Utc::now().timestamp() - EPOCH + 365 * 24 * 60 * 60;
+    for protocol in Protocol::BOTH {
+        let (old, new) = (Host::start(protocol).await, Host::start(protocol).await);
+        old.emit(&steady_posts(0..4));
+        old.emit(&[favours(next_year, BOB, &uri(ANN, "p0"))]);
+        old.emit(&steady_posts(4..5));
+        let server = Follower::start(Sqlite, &old).await;
+        server.catches_up(&old).await;
+
+        // On another host both protocols resume by time.
+        new.remember(&steady_posts(0..10));
+        let server = Follower::on(&server.kill().await, &new).await;
+        new.subscribed(1).await;
+        let cursor = new.subscriptions()[0].cursor;
+        assert_eq!(cursor, Some(Cursor::Time(time_us(4 * PACE - 60))), "{protocol:?}");
+        server.holds_posts(0..10).await;
+    }
+}
+
+#[tokio::test]
+async fn an_overlap_keeps_the_position_and_a_quiet_stretch_is_no_gap() {
+    for protocol in Protocol::BOTH {
+        let (old, new) = (Host::start(protocol).await, Host::start(protocol).await);
+        let store = stopped_after_five(Sqlite, &old).await;
+        // Only this host has the like, which shows when the overlap is committed.
+        let post = uri(ANN, "p0");
+        new.remember(&[writes(0, ANN, "p0"), favours(1, BOB, &post)]);
+        let server = Follower::on(&store, &new).await;
+        wait_until("the like", async || server.field(&post, "likeCount").await == 1).await;
+
+        let server = Follower::on(&server.kill().await, &new).await;
+        new.subscribed(2).await;
+        assert_eq!(server.source().await["position"], old.position().to_string(), "{protocol:?}");
+        let cursor = new.last_subscription().cursor;
+        assert_eq!(cursor, Some(Cursor::Time(time_us(4 * PACE - 60))), "{protocol:?}");
+
+        new.emit(&steady_posts(1..6));
+        new.inject(Fault::HangUp);
+        new.emit(&steady_posts(100..101));
+        server.catches_up(&new).await;
+        server.holds_posts((0..6).chain([100])).await;
+        assert_eq!(server.gaps().await, [], "{protocol:?}");
     }
 }
 

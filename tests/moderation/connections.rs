@@ -96,6 +96,25 @@ async fn unknown_kinds_of_frame_are_passed_over() {
     assert_eq!(operator.labeler.cursors(), ["0"]);
 }
 
+#[tokio::test]
+async fn a_wild_seq_loses_no_later_label() {
+    const WILD: i64 = 1 << 50;
+    let operator = Operator::new(Sqlite).await;
+    let labeler = &operator.labeler;
+    let server = operator.serve().await;
+    let wild = frame("#labels", &json!({"seq": WILD, "labels": []}));
+    operator.deliver(&server, label(ANN, "before")).await;
+    labeler.stream().interject(&wild);
+    operator.deliver(&server, label(ANN, "after")).await;
+    assert_eq!(labeler.cursors(), ["0"]);
+
+    // As the last frame of a connection, it becomes the cursor of the next.
+    labeler.stream().interject(&wild);
+    labeler.stream().disconnect();
+    operator.deliver(&server, label(ANN, "reconnected")).await;
+    assert_eq!(logged(&server, "").await, ["before", "after", "reconnected"]);
+}
+
 async fn an_outdated_cursor_is_stored_as_a_gap(backend: Backend) {
     let operator = Operator::new(backend).await;
     let server = operator.serve().await;

@@ -10,6 +10,7 @@ on_both_databases!(
     pruned_rows_leave_their_tables,
     a_pruned_parent_is_like_one_never_seen,
     a_recent_like_outlives_its_old_placeholder,
+    a_placeholder_kept_for_its_label_still_loses_later_likes,
     a_recent_tombstone_still_keeps_its_record_away,
     an_apps_events_profiles_follows_and_blocks_are_kept,
     subscribers_hear_that_a_pruned_post_is_removed,
@@ -137,6 +138,23 @@ async fn a_recent_like_outlives_its_old_placeholder(backend: Backend) {
     assert_eq!(fans.first().map(String::as_str), Some(CAT));
     assert_eq!(server.field(&awaited, "likeCount").await, fans.len());
     server.store.assert_check_passes().await;
+}
+
+async fn a_placeholder_kept_for_its_label_still_loses_later_likes(backend: Backend) {
+    let (old, unseen) = (days_ago(4), uri(ANN, "unseen"));
+    let store = Store::new(backend).await;
+    import_events(&store, &[favours(old, BOB, &unseen)]).await;
+    store.import(&[label_post(1, &unseen, "spam").at(old)]).await;
+    let _server = store.serve_with(&RETAIN).await;
+    // With its like gone, only the label keeps the row.
+    shrinks_to(&store, "vote", 0).await;
+    assert_eq!(store.count_rows("post WHERE aging_since IS NULL").await, 1);
+
+    let import = import_events(&store, &[favours(old + 1, CAT, &unseen)]).await;
+    assert_eq!(import.count("applied"), 1);
+    shrinks_to(&store, "vote", 0).await;
+    assert_eq!(store.count_rows("post").await, 1);
+    store.assert_check_passes().await;
 }
 
 async fn a_recent_tombstone_still_keeps_its_record_away(backend: Backend) {
