@@ -22,7 +22,7 @@ use crate::{sql, time};
 
 /// A batch takes what is queued and no more, so a lone event commits at once and an import gets
 /// batches this large.
-const SUBMISSIONS_PER_BATCH: usize = 64;
+const SUBMISSIONS_PER_BATCH: usize = 72;
 /// Where a source cuts its submissions, so that a full queue is a batch of bounded size.
 pub const EVENTS_PER_SUBMISSION: usize = 1000;
 /// How often an idle writer looks for labels to lapse and history to prune.

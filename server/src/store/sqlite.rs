@@ -15,6 +15,8 @@ use sea_orm::{SqlxSqliteConnector, Value};
 
 use super::{Error, Result, Sql, migrate};
 
+/// Of a new database. Against 4 KiB, large batches gain about what batches of a hundred lose, an eighth.
+const PAGE_BYTES: u32 = 8 << 10;
 const READER_CACHE_KIB: u32 = 16 << 10;
 const WRITER_CACHE_KIB: u32 = 96 << 10;
 /// The write-ahead log is restarted before the first batch that finds it larger than this. The file
@@ -50,7 +52,8 @@ impl Database {
         );
         let path = options.get_filename().to_owned();
         let opening = async {
-            let options = options.create_if_missing(create).busy_timeout(LOCK_WAIT);
+            let options =
+                options.create_if_missing(create).busy_timeout(LOCK_WAIT).page_size(PAGE_BYTES);
             let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await?;
             let migrated =
                 migrate::run(&SqlxSqliteConnector::from_sqlx_sqlite_pool(pool.clone()), create)
