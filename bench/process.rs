@@ -4,6 +4,7 @@ use std::fs::File;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -11,7 +12,10 @@ use sea_orm::{ConnectionTrait, DbBackend, Statement};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_feedloom");
+/// `FEEDLOOM_BIN` names another build to time.
+static BINARY: LazyLock<String> = LazyLock::new(|| {
+    std::env::var("FEEDLOOM_BIN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_feedloom").into())
+});
 pub const ADMIN_TOKEN: &str = "benchmark";
 
 pub enum Database {
@@ -90,7 +94,7 @@ pub fn simulate(format: &str, events: usize, seed: u64, file: &Path) -> Result<(
         &seed.to_string(),
     ];
     ensure!(
-        std::process::Command::new(BINARY)
+        std::process::Command::new(&*BINARY)
             .args(arguments)
             .stdout(File::create(file)?)
             .status()?
@@ -100,7 +104,7 @@ pub fn simulate(format: &str, events: usize, seed: u64, file: &Path) -> Result<(
 }
 
 fn command(database: &Database, arguments: &[&str]) -> Command {
-    let mut command = Command::new(BINARY);
+    let mut command = Command::new(&*BINARY);
     command
         .args(arguments)
         .args(["--database-url", &database.url()])
