@@ -1,19 +1,22 @@
-//! Following a simulated Jetstream on loopback: flat out, and for a long time under `--retain`.
+//! Following a simulated Jetstream on loopback: flat out, or in real time.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use async_stream::stream;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::ws::Message;
+use axum::extract::{Query, WebSocketUpgrade};
 use axum::routing::get;
 use chrono::{DateTime, Utc};
 use feedloom::simulate::{Simulated, Simulator, wire};
 use feedloom::source::app::EventInput;
 use futures_util::stream::iter;
+use futures_util::{Stream, StreamExt};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::process::{Database, Server};
@@ -22,10 +25,10 @@ use crate::{SEED, print_rate};
 
 const SUBSCRIBE: &str = "/xrpc/network.bsky.jetstream.subscribeEvents";
 const DICTIONARY: &str = "/xrpc/network.bsky.jetstream.getZstdDictionary";
-/// Twice the whole network's peak.
-const LONG_RUN_RATE: usize = 4000;
-const RETAINED: Duration = Duration::from_secs(20);
-const SAMPLES: u32 = 8;
+/// About the whole network's peak.
+pub const LIVE_RATE: usize = 2000;
+/// Retention keeps follows and blocks, so they stop after this many events, or the store would grow.
+const EVENTS_WITH_FOLLOWS: usize = 100_000;
 
 /// A legacy frame in the second protocol's shape.
 fn second_protocol(mut frame: Value, seq: usize) -> String {
@@ -64,40 +67,35 @@ pub async fn catch_up(database: &Database, frames: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Streams in real time, without the follows and blocks that retention keeps, and watches the size.
-pub async fn long_run(database: &Database, interval: Duration) -> Result<()> {
-    let is_pruned =
-        |it: &Simulated| !matches!(it.input, EventInput::Follow(_) | EventInput::Block(_));
-    let mut network = Simulator::of_size(1_000_000, SEED).filter(is_pruned);
-    let messages = stream! {
-        let (mut ticks, mut seq) = (tokio::time::interval(Duration::from_millis(10)), 0);
+#[derive(Deserialize)]
+struct Resumption {
+    cursor: Option<usize>,
+}
+
+/// Streams in real time to every client, numbering from its cursor.
+pub async fn live_upstream() -> Result<Upstream> {
+    let subscribe = async |Query(Resumption { cursor }), upgrade: WebSocketUpgrade| {
+        upgrade.on_upgrade(async move |socket| {
+            live_messages(cursor.unwrap_or(1)).map(Ok).forward(socket).await.ok();
+        })
+    };
+    Upstream::serve(Router::new().route(SUBSCRIBE, get(subscribe))).await
+}
+
+fn live_messages(mut seq: usize) -> impl Stream<Item = Message> {
+    let mut network = Simulator::of_size(1_000_000, SEED).enumerate().filter_map(|(index, it)| {
+        let is_kept = matches!(it.input, EventInput::Follow(_) | EventInput::Block(_));
+        let dated = Simulated { at: Utc::now().timestamp_micros(), ..it };
+        (index < EVENTS_WITH_FOLLOWS || !is_kept).then(|| wire::jetstream(dated))?
+    });
+    stream! {
+        let mut ticks = tokio::time::interval(Duration::from_millis(10));
         loop {
             ticks.tick().await;
-            let dated = network.by_ref().map(|it| Simulated { at: Utc::now().timestamp_micros(), ..it });
-            for frame in dated.filter_map(wire::jetstream).take(LONG_RUN_RATE / 100) {
-                seq += 1;
+            for frame in network.by_ref().take(LIVE_RATE / 100) {
                 yield Message::text(second_protocol(frame, seq));
+                seq += 1;
             }
         }
-    };
-    let upstream = Upstream::serve(Router::new().route(SUBSCRIBE, streaming(messages))).await?;
-    let (source, span) =
-        (format!("--bluesky={}", upstream.url), format!("{}s", RETAINED.as_secs()));
-    let flags = [&source, "--retain", &span, "--live-history", &span, "--walk-history", &span];
-    let server = Server::start(database, &flags).await?;
-
-    println!(
-        "\n| `--retain {span}`, after | Events | Database MB | Lag s | Peak memory MB |\n|---|---|---|---|---|"
-    );
-    for sample in 1..=SAMPLES {
-        tokio::time::sleep(interval).await;
-        let source = server.source().await?;
-        let (events, lag) = (
-            source["position"].as_str().context("no position")?,
-            source["lagSeconds"].as_f64().context("no lag")?,
-        );
-        let (seconds, size) = ((interval * sample).as_secs(), database.megabytes().await?);
-        println!("| {seconds} s | {events} | {size} | {lag:.2} | {} |", server.peak_megabytes());
     }
-    Ok(())
 }

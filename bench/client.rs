@@ -1,6 +1,6 @@
 //! A bare HTTP/1.1 client. It shares the cores with the server, so it must cost next to nothing.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -9,6 +9,8 @@ use tokio::net::TcpStream;
 
 use crate::process::ADMIN_TOKEN;
 
+const PUBLISH: &str = "mutation($events: [EventInput!]!) { publish(events: $events) { accepted } }";
+
 /// The bytes of a request, made ahead of the timing.
 pub struct Request(Vec<u8>);
 
@@ -16,6 +18,10 @@ impl Request {
     pub fn new(query: &str, variables: &Value) -> Self {
         let headers = if query.starts_with("mutation") { admin_header() } else { String::new() };
         Self::with_headers(query, variables, &headers)
+    }
+
+    pub fn publish(events: &[Value]) -> Self {
+        Self::new(PUBLISH, &json!({ "events": events }))
     }
 
     pub fn as_viewer(query: &str, viewer: &str) -> Self {
@@ -37,6 +43,11 @@ impl Request {
 
 fn admin_header() -> String {
     format!("authorization: Bearer {ADMIN_TOKEN}\r\n")
+}
+
+/// An `X-Forwarded-For` of this client's own, so that it shares no limit with another.
+pub fn forwarded_address(client: usize) -> String {
+    Ipv4Addr::from_bits(Ipv4Addr::new(10, 0, 0, 0).to_bits() + client as u32).to_string()
 }
 
 pub struct Client {

@@ -4,18 +4,16 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use feedloom::simulate::{Simulated, wire};
-use futures_util::{SinkExt, StreamExt};
-use serde_json::{Value, json};
-use tokio_tungstenite::tungstenite::ClientRequestBuilder;
+use serde_json::Value;
 
 use crate::client::{Client, Request};
 use crate::pages::Workload;
 use crate::percentile;
 use crate::process::Server;
+use crate::socket::Socket;
 
-const PUBLISH: &str = "mutation($events: [EventInput!]!) { publish(events: $events) { accepted } }";
 /// Twenty events every ten milliseconds: about the peak of all Bluesky.
 const STREAM: (usize, Duration) = (20, Duration::from_millis(10));
 
@@ -29,7 +27,7 @@ pub async fn report(
     let mut client = Client::connect(server.address).await?;
     let mut next_call = |size| {
         let events: Vec<_> = events.by_ref().take(size).collect();
-        (Request::new(PUBLISH, &json!({ "events": events })), events)
+        (Request::publish(&events), events)
     };
     // Skipping to where the import ended takes a while, and must not be timed.
     client.send(&next_call(1).0).await?;
@@ -97,21 +95,11 @@ async fn deliveries(
     sent: &RefCell<HashMap<String, Instant>>,
     duration: Duration,
 ) -> Result<Vec<Duration>> {
-    let request = ClientRequestBuilder::new(format!("ws://{}/graphql", server.address).parse()?);
-    let (mut socket, _) =
-        tokio_tungstenite::connect_async(request.with_sub_protocol("graphql-transport-ws")).await?;
-    let subscribe = json!({ "type": "subscribe", "id": "1", "payload": { "query": "subscription { newPosts { node { ref text } } }" } });
-    for message in [json!({ "type": "connection_init" }), subscribe] {
-        socket.send(message.to_string().into()).await?;
-    }
+    let mut socket = Socket::open(server.address, 0, None).await?;
+    socket.subscribe(0, "subscription { newPosts { node { ref text } } }").await?;
     let (deadline, mut delays) = (tokio::time::Instant::now() + duration, Vec::new());
-    while let Ok(message) = tokio::time::timeout_at(deadline, socket.next()).await {
-        let message: Value =
-            serde_json::from_slice(&message.context("the socket closed")??.into_data())
-                .unwrap_or_default();
-        if message["type"] == "error" {
-            bail!("the subscription failed: {message}");
-        }
+    while let Ok(message) = tokio::time::timeout_at(deadline, socket.delivery()).await {
+        let message: Value = serde_json::from_str(&message?)?;
         let reference = message["payload"]["data"]["newPosts"]["node"]["ref"].as_str();
         delays.extend(
             reference.and_then(|reference| sent.borrow().get(reference).map(Instant::elapsed)),

@@ -3,40 +3,51 @@
 //! Run it with `cargo bench`; `cargo bench -- --help` lists the options.
 
 mod bluesky;
+mod bystanders;
 mod client;
+mod excesses;
 mod labeler;
 mod live;
 mod node;
 mod pages;
 mod process;
 mod queries;
+mod refusals;
+mod shapes;
+mod soak;
+mod socket;
+mod stopwatch;
+mod subscribers;
+mod takeover;
 mod upstream;
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
-use feedloom::simulate::Simulator;
+use feedloom::simulate::{Simulator, wire};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use self::process::{Database, Server};
 
-/// The project's aims on two cores, against which each figure is given as a ratio.
-const IMPORT_AIM: f64 = 30_000.0;
-const PAGE_AIM: f64 = 7000.0;
+/// The project's aim on two cores, against which each rate of ingestion is given as a ratio.
+const IMPORT_AIM: f64 = 40_000.0;
 const SEED: u64 = 1;
 
 #[derive(Parser)]
 struct Options {
-    /// Run only these
+    /// Run only these. The default is all but `soak`
     parts: Vec<Part>,
     /// The size of the simulated network
     #[arg(long, default_value_t = 1_000_000)]
     events: usize,
-    /// How long each list is under load, in each of three rounds
-    #[arg(long, default_value_t = 2)]
-    seconds: u64,
+    /// How long each list is under load, in each of three rounds. Longer runs are multiples of it
+    #[arg(long, default_value_t = 2.0)]
+    seconds: f64,
     /// Use scratch databases on this loopback PostgreSQL server, in place of SQLite
     #[arg(long, value_name = "URL")]
     postgres: Option<String>,
@@ -53,12 +64,20 @@ enum Part {
     Bluesky,
     /// Replaying a labeler
     Labels,
-    /// A long run under --retain
-    Retention,
     /// An app's events: importing, publishing, pages and subscriptions
     App,
     /// Each query of a front end, on ten times the events
     Queries,
+    /// Posts reaching a subscriber for every hundred events
+    Subscribers,
+    /// Requests over each limit, under a memory cap
+    Refusals,
+    /// Replacing a killed or frozen leader, on PostgreSQL
+    Takeover,
+    /// Lopsided data, a cold cache, and the commands
+    Shapes,
+    /// Half an hour of ingestion, pruning, readers and subscribers
+    Soak,
 }
 
 struct Bench {
@@ -73,15 +92,19 @@ async fn main() -> Result<()> {
         scratch: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?,
     };
     let chosen = &bench.options.parts;
-    for part in Part::value_variants().iter().filter(|it| chosen.is_empty() || chosen.contains(it))
-    {
+    let is_chosen = |it: &&Part| chosen.contains(it) || (chosen.is_empty() && **it != Part::Soak);
+    for part in Part::value_variants().iter().filter(is_chosen) {
         match part {
             Part::Hive => hive(&bench).await?,
             Part::Bluesky => bluesky(&bench).await?,
             Part::Labels => labels(&bench).await?,
-            Part::Retention => retention(&bench).await?,
             Part::App => app(&bench).await?,
             Part::Queries => queries(&bench).await?,
+            Part::Subscribers => subscribers::run(&bench).await?,
+            Part::Refusals => refusals::run(&bench).await?,
+            Part::Takeover => takeover::run(&bench).await?,
+            Part::Shapes => shapes::run(&bench).await?,
+            Part::Soak => soak::run(&bench).await?,
         }
     }
     Ok(())
@@ -89,11 +112,20 @@ async fn main() -> Result<()> {
 
 impl Bench {
     fn duration(&self) -> Duration {
-        Duration::from_secs(self.options.seconds)
+        Duration::from_secs_f64(self.options.seconds)
     }
 
     async fn database(&self, name: &str) -> Result<Database> {
         Database::create(self.options.postgres.as_deref(), self.scratch.path(), name).await
+    }
+
+    /// Writes an app's events to a file, and returns its path.
+    fn events_file(&self, events: impl Iterator<Item = Value>) -> Result<String> {
+        let path = self.scratch.path().join("input.jsonl");
+        let mut file = BufWriter::new(File::create(&path)?);
+        wire::write_lines(&mut file, events)?;
+        file.flush()?;
+        Ok(path.to_string_lossy().into_owned())
     }
 
     /// Writes the network in this format, and starts the table of its rates.
@@ -158,13 +190,6 @@ async fn labels(bench: &Bench) -> Result<()> {
     database.remove().await
 }
 
-async fn retention(bench: &Bench) -> Result<()> {
-    let database = bench.database("retained").await?;
-    bluesky::long_run(&database, 15 * bench.duration()).await?;
-    process::run(&database, &["check"]).await?;
-    database.remove().await
-}
-
 async fn app(bench: &Bench) -> Result<()> {
     let (options, duration) = (&bench.options, bench.duration());
     let (file, served) = (bench.simulate("events")?, bench.database("served").await?);
@@ -217,10 +242,21 @@ fn print_rate(name: &str, events: usize, seconds: f64, megabytes: u64) {
     println!("| {name} | {rate:.0} | {:.1}x | {megabytes} |", rate / IMPORT_AIM);
 }
 
+/// For a client whose timings must not include waiting for the benchmark's other work.
+async fn on_own_thread<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    let (done, result) = tokio::sync::oneshot::channel();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    std::thread::spawn(move || done.send(runtime.block_on(work)).ok());
+    result.await?
+}
+
 /// The value below which this fraction of `samples` lies, in milliseconds.
 fn percentile(samples: &mut [Duration], fraction: f64) -> f64 {
     samples.sort_unstable();
     samples
         .get((samples.len() as f64 * fraction) as usize)
+        .or(samples.last())
         .map_or(f64::NAN, |sample| sample.as_secs_f64() * 1e3)
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, Request};
 use crate::process::Server;
-use crate::{PAGE_AIM, SEED, percentile};
+use crate::{SEED, percentile};
 
 const CONNECTIONS: u64 = 16;
 const ROUNDS: usize = 3;
@@ -21,7 +21,7 @@ const PAGE_SIZE: usize = 20;
 const PAGES: usize = 2000;
 
 /// About 245 fields and 10 KB.
-const PAGE: &str = "{ edges { cursor node { id text createdAt likeCount repostCount replyCount \
+pub const PAGE: &str = "{ edges { cursor node { id text createdAt likeCount repostCount replyCount \
     author { handle displayName } labels { value } } } pageInfo { hasNextPage endCursor } }";
 
 pub struct Workload {
@@ -156,7 +156,7 @@ pub async fn report(
         }
     }
     println!(
-        "\n| List | Different pages | Pages/s, median (range) | Of the aim | p99 ms | With no caches |\n|---|---|---|---|---|---|"
+        "\n| List | Different pages | Pages/s, median (range) | p99 ms | With no caches |\n|---|---|---|---|---|"
     );
     for (workload, (mut rates, mut latencies)) in workloads.iter().zip(results) {
         let uncached = workload.load(bare, duration).await?.len() as f64 / duration.as_secs_f64();
@@ -165,8 +165,7 @@ pub async fn report(
         let (name, pages, p99) =
             (workload.name, workload.requests.len(), percentile(&mut latencies, 0.99));
         println!(
-            "| {name} | {pages} | {median:.0} ({low:.0} to {high:.0}) | {:.2}x | {p99:.1} | {uncached:.0} |",
-            median / PAGE_AIM
+            "| {name} | {pages} | {median:.0} ({low:.0} to {high:.0}) | {p99:.1} | {uncached:.0} |"
         );
     }
     Ok(())

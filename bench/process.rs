@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use sea_orm::{ConnectionTrait, DbBackend, Statement};
+use sea_orm::{ConnectionTrait, DatabaseConnection, Statement};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
@@ -17,6 +17,7 @@ static BINARY: LazyLock<String> = LazyLock::new(|| {
     std::env::var("FEEDLOOM_BIN").unwrap_or_else(|_| env!("CARGO_BIN_EXE_feedloom").into())
 });
 pub const ADMIN_TOKEN: &str = "benchmark";
+const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
 
 pub enum Database {
     Sqlite(PathBuf),
@@ -41,7 +42,7 @@ impl Database {
         Ok(Self::Postgres { server, name })
     }
 
-    fn url(&self) -> String {
+    pub fn url(&self) -> String {
         match self {
             Self::Sqlite(path) => format!("sqlite://{}", path.display()),
             Self::Postgres { server, name } => {
@@ -52,18 +53,26 @@ impl Database {
         }
     }
 
+    pub async fn connect(&self) -> Result<DatabaseConnection> {
+        Ok(sea_orm::Database::connect(self.url()).await?)
+    }
+
     /// On disk, without the write-ahead log.
     pub async fn megabytes(&self) -> Result<u64> {
+        self.size("", "SELECT pg_database_size(current_database())").await
+    }
+
+    /// PostgreSQL has one log for all its databases.
+    pub async fn log_megabytes(&self) -> Result<u64> {
+        self.size("-wal", "SELECT sum(size)::bigint FROM pg_ls_waldir()").await
+    }
+
+    async fn size(&self, sqlite_suffix: &str, postgres_query: &str) -> Result<u64> {
         let bytes = match self {
-            Self::Sqlite(path) => path.metadata()?.len(),
-            Self::Postgres { .. } => {
-                let size = Statement::from_string(
-                    DbBackend::Postgres,
-                    "SELECT pg_database_size(current_database())",
-                );
-                let row = sea_orm::Database::connect(self.url()).await?.query_one_raw(size).await?;
-                row.context("no size")?.try_get_by_index::<i64>(0)?.try_into()?
+            Self::Sqlite(path) => {
+                std::fs::metadata(format!("{}{sqlite_suffix}", path.display()))?.len()
             }
+            Self::Postgres { .. } => select_number(&self.connect().await?, postgres_query).await?,
         };
         Ok(bytes / 1_000_000)
     }
@@ -81,6 +90,12 @@ impl Database {
         }
         Ok(())
     }
+}
+
+pub async fn select_number(connection: &DatabaseConnection, query: &str) -> Result<u64> {
+    let query = Statement::from_string(connection.get_database_backend(), query);
+    let row = connection.query_one_raw(query).await?.context("no row")?;
+    Ok(row.try_get_by_index::<i64>(0)?.try_into()?)
 }
 
 pub fn simulate(format: &str, events: usize, seed: u64, file: &Path) -> Result<()> {
@@ -104,7 +119,10 @@ pub fn simulate(format: &str, events: usize, seed: u64, file: &Path) -> Result<(
 }
 
 fn command(database: &Database, arguments: &[&str]) -> Command {
-    let mut command = Command::new(&*BINARY);
+    configured(Command::new(&*BINARY), database, arguments)
+}
+
+fn configured(mut command: Command, database: &Database, arguments: &[&str]) -> Command {
     command
         .args(arguments)
         .args(["--database-url", &database.url()])
@@ -114,14 +132,19 @@ fn command(database: &Database, arguments: &[&str]) -> Command {
     command
 }
 
-/// The most memory that the process has held, as Linux reports it. Zero elsewhere.
+/// The most memory that the process has held.
 fn peak_megabytes(process: Option<u32>) -> u64 {
+    memory_megabytes(process, "VmHWM:")
+}
+
+/// As Linux reports it. Zero elsewhere.
+fn memory_megabytes(process: Option<u32>, field: &str) -> u64 {
     let status = process
         .and_then(|id| std::fs::read_to_string(format!("/proc/{id}/status")).ok())
         .unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| {
-        line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
-    });
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<u64>().ok());
     kibibytes.unwrap_or(0) * 1024 / 1_000_000
 }
 
@@ -156,11 +179,20 @@ pub struct Server {
 
 impl Server {
     pub async fn start(database: &Database, flags: &[&str]) -> Result<Self> {
+        Self::spawn(command(database, &SERVE).args(["--rate-limit", "0"]).args(flags)).await
+    }
+
+    /// With every default limit, and aborting if it allocates more than this.
+    pub async fn start_capped(database: &Database, megabytes: u64) -> Result<Self> {
+        // Linux ignores a limit on resident memory, and one on addresses counts mapped files.
+        let mut prlimit = Command::new("prlimit");
+        prlimit.arg(format!("--data={}", megabytes * 1_000_000)).arg(&*BINARY);
+        Self::spawn(&mut configured(prlimit, database, &SERVE)).await
+    }
+
+    async fn spawn(command: &mut Command) -> Result<Self> {
         let started = Instant::now();
-        let mut child =
-            command(database, &["serve", "--listen", "127.0.0.1:0", "--rate-limit", "0"])
-                .args(flags)
-                .spawn()?;
+        let mut child = command.spawn()?;
         let mut line = String::new();
         BufReader::new(child.stdout.as_mut().context("no pipe")?).read_line(&mut line).await?;
         let address = line.split('/').nth(2).context("the server printed no URL")?.parse()?;
@@ -169,5 +201,16 @@ impl Server {
 
     pub fn peak_megabytes(&self) -> u64 {
         peak_megabytes(self.child.id())
+    }
+
+    pub fn resident_megabytes(&self) -> u64 {
+        memory_megabytes(self.child.id(), "VmRSS:")
+    }
+
+    /// `name` is as `kill` takes it, such as `STOP`.
+    pub async fn signal(&self, name: &str) -> Result<()> {
+        let id = self.child.id().context("the server has ended")?.to_string();
+        ensure!(Command::new("kill").args(["-s", name, &id]).status().await?.success());
+        Ok(())
     }
 }

@@ -54,7 +54,7 @@ impl Server {
     /// How its one source is doing, which must be well.
     pub async fn source(&self) -> Result<Value> {
         let query = Request::new(
-            "{ sources { position lagSeconds lastError rejected { reason } } }",
+            "{ sources { position standby lagSeconds lastError rejected { reason } } }",
             &Value::Null,
         );
         let source = Client::connect(self.address).await?.data(&query).await?["sources"][0].take();
