@@ -3,41 +3,18 @@
 use std::collections::BTreeSet;
 use std::process::Stdio;
 
-use futures_util::future::join_all;
 use tokio::io::AsyncWriteExt;
 
+use crate::bluesky::prelude::{Host, V2, steady_posts};
 use crate::harness::*;
 use crate::model::{Model, dense_events};
+use crate::node::{Chain, FIRST, Network, Node, follow_command};
 
 on_both_databases!(
-    what_publish_acknowledged_survives_a_kill,
     an_import_killed_again_and_again_ends_like_a_clean_one,
     a_failed_write_loses_nothing_and_saves_no_position,
     competing_writers_lose_no_event,
-    processes_that_start_together_migrate_once,
 );
-
-async fn what_publish_acknowledged_survives_a_kill(backend: Backend) {
-    let mut server = Server::start(backend).await;
-    for round in 0..3 {
-        let batch = |name: &str| posts(&format!("{name}{round}-"), &format!("{name}{round}"), 200);
-        server.publish(&batch("safe")).await;
-        // A second batch is in flight, at some stage or other, when the server dies.
-        let body = json!({"query": PUBLISH, "variables": {"events": batch("risky")}});
-        let request = server.as_admin().http(reqwest::Method::POST, "/graphql").json(&body);
-        let in_flight = tokio::spawn(request.send());
-        for _ in 0..=round * 4 {
-            server.list(&blog(&format!("safe{round}"))).await;
-        }
-        server = server.kill_and_restart().await;
-
-        assert_eq!(server.list(&blog(&format!("safe{round}"))).await.len(), 200);
-        let acknowledged = in_flight.await.unwrap().is_ok();
-        let kept = server.list(&blog(&format!("risky{round}"))).await.len();
-        assert!(kept == 200 || (kept == 0 && !acknowledged), "{kept} of 200 posts were kept");
-    }
-    server.store.assert_check_passes().await;
-}
 
 async fn an_import_killed_again_and_again_ends_like_a_clean_one(backend: Backend) {
     const KILLS: usize = 20;
@@ -122,8 +99,11 @@ async fn competing_writers_lose_no_event(backend: Backend) {
     let store = Store::new(backend).await;
     // A short history keeps the pruning busy too.
     let pruning = ["--walk-history", "1s"];
+    let (node, host) = (Node::start(Chain::new(Network::Hive, FIRST)).await, Host::start(V2).await);
+    let mut following = follow_command(&store, Network::Hive, &[&node.url]);
+    following.arg(format!("--bluesky={}", host.url)).args(pruning);
     let (mut first, mut second) =
-        (store.serve_with(&pruning).await, store.serve_with(&pruning).await);
+        (Server::spawn(&store, &mut following).await, store.serve_with(&pruning).await);
     first.publish(&[post("shared", "ann").at(0)]).await;
     let mut live = second.new_posts("", &first.live_cursor().await).await;
     assert_eq!(second.field("shared", "likeCount").await, 0);
@@ -133,24 +113,25 @@ async fn competing_writers_lose_no_event(backend: Backend) {
         ids.iter().flat_map(|id| [post(id, writer), like(id, "shared")]).collect()
     };
     let publish = async |server: &Server, writer| server.publish_in_chunks(&work(writer), 2).await;
-    let import = async |format, name: &str, lines: Vec<String>| {
-        store.write(name, json_lines(&lines));
-        store.run(&["import", "--format", format, name]).await.expect_code(0);
+    // Both sources advance with each `publish`, so that they compete throughout.
+    let follow = async {
+        for ((events, n), block) in work("c").chunks(2).zip(0..).zip(FIRST + 1..) {
+            let comment = blocks::comment(&format!("ann/p{n}"), "art", "Hi");
+            node.state().chain.set(block, &[comment]);
+            node.set_irreversible(block);
+            host.emit(&steady_posts(n..n + 1));
+            second.publish(events).await;
+        }
     };
-    let on_hive = |n| {
-        blocks::chain_block(n, &[blocks::comment(&format!("ann/p{n}"), "art", "Hi")]).to_string()
-    };
-    tokio::join!(
-        publish(&first, "a"),
-        publish(&first, "b"),
-        publish(&second, "c"),
-        import("events", "d.jsonl", work("d").iter().map(Event::to_string).collect()),
-        import("hive", "blocks.jsonl", (0..EACH).map(on_hive).collect()),
-    );
-    first.publish(&[post("marker", "ann")]).await;
+    let imported = work("d");
+    tokio::join!(publish(&first, "a"), publish(&first, "b"), follow, store.import(&imported));
 
-    let heard = live.posts_before("marker").await;
-    assert_eq!(heard.len() as i64, 5 * EACH);
+    let mut heard = Vec::new();
+    for _ in 0..6 * EACH {
+        heard.push(edge_item(&live.next().await));
+    }
+    first.publish(&[post("marker", "ann")]).await;
+    assert_eq!(live.posts_before("marker").await, NOTHING);
     assert_eq!(heard.iter().collect::<BTreeSet<_>>().len(), heard.len());
     for server in [&mut first, &mut second] {
         assert_eq!(server.field("shared", "likeCount").await, 4 * EACH);
@@ -158,15 +139,4 @@ async fn competing_writers_lose_no_event(backend: Backend) {
         assert!(!server.log().contains("locked"));
     }
     store.assert_check_passes().await;
-}
-
-async fn processes_that_start_together_migrate_once(backend: Backend) {
-    let store = Store::new(backend).await;
-    let names = numbered("p", 0..4);
-    join_all(names.iter().zip(0..).map(async |(name, time)| {
-        store.write(name, json_lines(&[post(name, "ann").at(time)]));
-        store.run(&["import", name]).await.expect_code(0);
-    }))
-    .await;
-    assert_eq!(store.serve().await.list(&latest()).await, ["p3", "p2", "p1", "p0"]);
 }

@@ -82,8 +82,6 @@ async fn expired_history_is_a_gap_or_an_error(backend: Backend) {
 
 async fn a_stalled_subscriber_holds_up_nobody_and_loses_nothing(backend: Backend) {
     const POSTS: i64 = 2_000;
-    /// The close codes after which a client reconnects.
-    const TRY_AGAIN: [u16; 3] = [CLOSED_ABNORMALLY, 1012, 1013];
 
     let server = Server::start(backend).await;
     let mut cursor = server.live_cursor().await;

@@ -5,6 +5,7 @@
 //! | `FEEDLOOM_TEST_POSTGRES` | A superuser URL, for the ignored `::postgres` tests. |
 //! | `FEEDLOOM_CORPUS` | The directory of real data, for the ignored `corpus` tests. |
 //! | `FEEDLOOM_TEST_SEEDS` | How many seeds each property test tries (default 2). |
+//! | `FEEDLOOM_TEST_KILLS` | How often `kills` kills a server on each database (default 20). |
 
 #[macro_use]
 mod harness;
@@ -29,10 +30,13 @@ mod feeds;
 mod front_end;
 mod hivemind;
 mod import;
+mod input_limits;
+mod kills;
 mod labels;
 mod limits;
 mod live;
 mod live_recovery;
+mod migrations;
 mod moderation;
 mod operations;
 mod paging;

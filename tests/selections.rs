@@ -124,5 +124,5 @@ async fn a_response_of_too_much_text_is_refused(backend: Backend) {
     server.publish(&[post("p1", "ann").text(&"a".repeat(100_000))]).await;
     let aliases: String = (0..700).map(|n| format!("t{n}: text ")).collect();
     let response = server.query(&format!(r#"{{ post(ref: "p1") {{ {aliases} }} }}"#)).await;
-    assert_contains(&response.expect_error("TOO_COSTLY"), "MiB of text");
+    assert_contains(&response.expect_error("TOO_COSTLY"), "bytes of text");
 }

@@ -236,3 +236,13 @@ async fn backfilled_posts_outlive_the_retention(backend: Backend) {
     assert_eq!(server.list(&liked_by(&uri(ANN, "p"))).await, [BOB]);
     store.assert_check_passes().await;
 }
+
+#[tokio::test]
+async fn a_record_over_the_size_limit_is_left_out() {
+    let network = Network::start().await;
+    let huge = writes(1, ANN, "huge").with_card(&".".repeat(2_001));
+    network.publish(&[writes(0, ANN, "p"), huge]);
+    let store = network.store(Sqlite, LOCAL).await;
+    backfill(&store, &["--max-event-bytes", "2000", ANN]).await.expect_code(0);
+    assert_eq!(store.serve().await.list(&latest()).await, [uri(ANN, "p")]);
+}

@@ -147,6 +147,8 @@ pub trait Commit {
     fn without(self, field: &str) -> Self;
     fn claiming(self, second: i64) -> Self;
     fn updating(self) -> Self;
+    /// Adds a link card, whose description may be far longer than a post's text.
+    fn with_card(self, description: &str) -> Self;
 }
 
 impl Commit for Value {
@@ -167,6 +169,11 @@ impl Commit for Value {
     fn updating(mut self) -> Self {
         self["commit"]["operation"] = json!("update");
         self
+    }
+
+    fn with_card(self, description: &str) -> Self {
+        let card = json!({"uri": "https://example.com", "title": "A", "description": description});
+        self.with("embed", json!({"$type": "app.bsky.embed.external", "external": card}))
     }
 }
 

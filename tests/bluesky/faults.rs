@@ -6,8 +6,6 @@ use super::prelude::*;
 use super::wire::{as_v2, time_of, v2_message, v2_notice};
 use crate::node::ClosedPort;
 
-const FRAME_LIMIT: usize = 32 << 20;
-
 #[tokio::test]
 async fn a_silent_stream_is_opened_again_with_or_without_pings() {
     for protocol in Protocol::BOTH {
@@ -168,13 +166,21 @@ async fn unknown_kinds_notices_and_fields_are_no_fault() {
 
 #[tokio::test]
 async fn a_frame_over_the_limit_is_not_read() {
-    let [_, plain, compressing] = every_kind_of_host().await;
-    let frame = as_v2(FIRST_SEQ + 2, &writes(2 * PACE, BOB, "huge")).to_string();
-    for host in [plain, compressing] {
-        host.emit(&steady_posts(0..2));
-        host.inject(Fault::Frame(frame.clone() + &" ".repeat(FRAME_LIMIT + 1 - frame.len())));
-        host.emit(&steady_posts(2..4));
-        Follower::start(Sqlite, &host).await.holds_posts(0..4).await;
-        host.assert_all_went_as_planned();
+    let padded = |event: Value, size: usize| {
+        let frame = as_v2(FIRST_SEQ + 2, &event).to_string();
+        Fault::Frame(frame.clone() + &" ".repeat(size - frame.len()))
+    };
+    for (given, limit) in [(Given::ByDefault, 32 << 20), (Given::Flag, 5_000)] {
+        let [_, plain, compressing] = every_kind_of_host().await;
+        for host in [plain, compressing] {
+            host.emit(&steady_posts(0..2));
+            host.inject(padded(writes(2 * PACE, BOB, "huge"), limit + 1));
+            host.emit(&steady_posts(2..4));
+            let store = Store::new(Sqlite).await;
+            let mut command = follow_command(&store, &[&host.url], PATIENT);
+            given.apply(&store, &mut command, &[("max_frame_bytes", limit)]);
+            Follower::spawn(&store, &mut command).await.holds_posts(0..4).await;
+            host.assert_all_went_as_planned();
+        }
     }
 }

@@ -6,7 +6,6 @@ use super::prelude::*;
 
 on_both_databases!(
     a_restart_resumes_from_the_stored_position,
-    a_server_killed_again_and_again_ends_like_a_clean_import,
     a_failed_write_saves_no_position,
     lost_history_is_stored_as_a_gap,
 );
@@ -153,36 +152,6 @@ async fn a_seq_above_the_hosts_numbers_is_replaced_by_time() {
 #[tokio::test]
 async fn a_seq_that_now_names_a_later_event_is_replaced_by_time() {
     survives_renumbering(FIRST_SEQ - 4, false).await;
-}
-
-async fn a_server_killed_again_and_again_ends_like_a_clean_import(backend: Backend) {
-    const KILLS: usize = 20;
-    let events = simulated_network(2_000).await;
-    let clean = serve_events(Sqlite, &events).await;
-
-    for protocol in Protocol::BOTH {
-        let host = Host::start(protocol).await;
-        let mut chunks = events.chunks(events.len().div_ceil(KILLS + 1));
-        // Without a position, a restart would rightly go to the live tip.
-        host.emit(chunks.next().unwrap());
-        let mut server = Follower::start(backend, &host).await;
-        server.catches_up(&host).await;
-        for (kill, chunk) in chunks.enumerate() {
-            host.emit(chunk);
-            // The kill lands before, in or after the commit of these.
-            for _ in 0..kill % 7 * 2 {
-                server.live_cursor().await;
-            }
-            let store = server.kill().await;
-            let subscriptions = host.subscriptions().len();
-            server = Follower::on(&store, &host).await;
-            host.subscribed(subscriptions + 1).await;
-        }
-        server.catches_up(&host).await;
-        assert_same_feeds(&server, &clean).await;
-        assert_eq!(server.gaps().await, []);
-        server.kill().await.assert_check_passes().await;
-    }
 }
 
 async fn a_failed_write_saves_no_position(backend: Backend) {

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 mod client;
+mod cluster;
 #[macro_use]
 mod corpus;
 mod events;
@@ -14,6 +15,7 @@ mod tls;
 use std::time::Duration;
 
 pub use client::*;
+pub use cluster::*;
 pub use corpus::*;
 pub use events::*;
 pub use lists::*;

@@ -90,10 +90,59 @@ impl Store {
         Server::spawn(self, self.serve_command().args(flags)).await
     }
 
+    pub async fn serve_given(&self, given: Given, settings: &[(&str, usize)]) -> Server {
+        let mut command = self.serve_command();
+        given.apply(self, &mut command, settings);
+        Server::spawn(self, &mut command).await
+    }
+
     pub fn serve_command(&self) -> Command {
         let mut command = self.command(&["serve", "--listen", "127.0.0.1:0"]);
         command.env("FEEDLOOM_ADMIN_TOKEN", ADMIN_TOKEN).env("FEEDLOOM_RATE_LIMIT", "0");
         command
+    }
+}
+
+/// The ways to give a setting.
+#[derive(Clone, Copy, Debug)]
+pub enum Given {
+    /// Not at all, as it is expected to be the default.
+    ByDefault,
+    Flag,
+    Variable,
+    File,
+}
+
+impl Given {
+    pub const EXPLICITLY: [Self; 3] = [Self::Flag, Self::Variable, Self::File];
+
+    /// Each way, with the value that it should lead to.
+    pub fn each<T: Copy>(default: T, other: T) -> [(Self, T); 4] {
+        [
+            (Self::ByDefault, default),
+            (Self::Flag, other),
+            (Self::Variable, other),
+            (Self::File, other),
+        ]
+    }
+
+    /// Gives the command these settings, each named by its key in the file.
+    pub fn apply(self, store: &Store, command: &mut Command, settings: &[(&str, usize)]) {
+        let mut file = String::new();
+        for (key, value) in settings {
+            match self {
+                Self::ByDefault => {}
+                Self::Flag => _ = command.arg(format!("--{}={value}", key.replace('_', "-"))),
+                Self::Variable => {
+                    command.env(format!("FEEDLOOM_{}", key.to_uppercase()), value.to_string());
+                }
+                Self::File => file += &format!("{key} = {value}\n"),
+            }
+        }
+        if !file.is_empty() {
+            store.write("given.toml", file);
+            command.args(["--config", "given.toml"]);
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use futures_util::{SinkExt, StreamExt};
 use tokio::net::TcpStream;
-use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
 
 use super::{Client, Response, Value, edge_item, json, string, without_hanging};
@@ -11,6 +11,8 @@ use super::{Client, Response, Value, edge_item, json, string, without_hanging};
 const PROTOCOL: &str = "graphql-transport-ws";
 /// What a client reports when the connection ends with no close frame.
 pub const CLOSED_ABNORMALLY: u16 = 1006;
+/// The close codes after which a client reconnects.
+pub const TRY_AGAIN: [u16; 3] = [CLOSED_ABNORMALLY, 1012, 1013];
 
 pub struct Socket(WebSocketStream<MaybeTlsStream<TcpStream>>);
 
@@ -98,10 +100,21 @@ pub fn result_of(mut message: Value) -> Value {
 impl Client {
     /// A socket that has not yet sent `connection_init`.
     pub async fn open_socket(&self) -> Socket {
+        self.try_open_socket().await.expect("the upgrade is accepted")
+    }
+
+    /// Fails with the status of a refused upgrade.
+    pub async fn try_open_socket(&self) -> Result<Socket, u16> {
         let mut request = format!("ws://{}/graphql", self.address).into_client_request().unwrap();
         request.headers_mut().insert("Sec-WebSocket-Protocol", PROTOCOL.parse().unwrap());
-        let (stream, _) = without_hanging("an upgrade", connect_async(request)).await.unwrap();
-        Socket(stream)
+        // A proxy adds this one, while a browser can send the others only in the payload.
+        for (name, value) in self.headers.iter().filter(|(name, _)| *name == "X-Forwarded-For") {
+            request.headers_mut().insert(*name, value.parse().unwrap());
+        }
+        match without_hanging("an upgrade", connect_async(request)).await {
+            Err(Error::Http(refusal)) => Err(refusal.status().as_u16()),
+            result => Ok(Socket(result.unwrap().0)),
+        }
     }
 
     /// An acknowledged socket, with this client's headers as its payload.

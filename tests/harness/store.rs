@@ -9,7 +9,7 @@ use sea_orm::{ConnectOptions, ConnectionTrait, Database, DatabaseConnection, Sta
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::without_hanging;
+use super::{wait_until, without_hanging};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Backend {
@@ -96,6 +96,30 @@ impl Store {
     pub async fn count_rows(&self, table: &str) -> usize {
         let count = self.select(&format!("SELECT CAST(count(*) AS TEXT) FROM {table}")).await;
         count[0].parse().unwrap()
+    }
+
+    /// Runs a statement that takes a lock, which is held until the connection drops.
+    pub async fn hold_lock(&self, statement: &str) -> DatabaseConnection {
+        let connection = connect(&self.direct_url()).await;
+        for sql in ["BEGIN", statement] {
+            connection.execute_unprepared(sql).await.expect(sql);
+        }
+        connection
+    }
+
+    pub async fn hold_write_lock(&self) -> DatabaseConnection {
+        self.hold_lock("UPDATE head SET store_id = store_id").await
+    }
+
+    /// How many sessions wait for a lock. Only PostgreSQL can tell.
+    pub async fn lock_waits(&self) -> usize {
+        let waiting =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        self.count_rows(waiting).await
+    }
+
+    pub async fn someone_waits_for_a_lock(&self) {
+        wait_until("a wait for the lock", async || self.lock_waits().await > 0).await;
     }
 
     /// Whether any column of any row holds this word, as text or among bytes.

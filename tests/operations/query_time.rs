@@ -2,7 +2,7 @@
 
 use sea_orm::{ConnectionTrait, Database, TransactionTrait};
 
-use super::open_stream;
+use super::{HOT_SKELETON, get, open_stream, serve_feed_generator};
 use crate::harness::*;
 
 /// No cache holds this list, so each request reads the `label` table.
@@ -14,14 +14,14 @@ async fn serve(backend: Backend) -> Server {
     server
 }
 
-/// Makes each read of SQLite's `label` table first count this far.
-async fn slow_down(store: &Store, steps: u64) {
+/// Makes each read of a SQLite table first count this far.
+async fn slow_down(store: &Store, table: &str, steps: u64) {
     let counting = format!(
         "WITH RECURSIVE step(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM step WHERE n < {steps}) \
          SELECT count(*) FROM step"
     );
-    let view = format!("CREATE VIEW label AS SELECT * FROM kept WHERE ({counting}) > 0");
-    store.execute(&format!("ALTER TABLE label RENAME TO kept; {view}")).await;
+    let view = format!("CREATE VIEW {table} AS SELECT * FROM kept WHERE ({counting}) > 0");
+    store.execute(&format!("ALTER TABLE {table} RENAME TO kept; {view}")).await;
 }
 
 async fn assert_cancelled_on_every_transport(client: &Client) {
@@ -36,7 +36,7 @@ async fn assert_cancelled_on_every_transport(client: &Client) {
 #[tokio::test]
 async fn an_endless_statement_is_cancelled_on_sqlite() {
     let server = serve(Backend::Sqlite).await;
-    slow_down(&server.store, 1 << 60).await;
+    slow_down(&server.store, "label", 1 << 60).await;
     assert_cancelled_on_every_transport(&server).await;
     assert_eq!(server.list(&latest()).await, ["p"]);
 }
@@ -45,7 +45,7 @@ async fn an_endless_statement_is_cancelled_on_sqlite() {
 async fn the_limit_covers_all_the_statements_of_a_query_on_sqlite() {
     let server = serve(Backend::Sqlite).await;
     // Each is far within the limit, and together they are far beyond it.
-    slow_down(&server.store, 100_000).await;
+    slow_down(&server.store, "label", 100_000).await;
     // A first request can wait for the caches, and any wait would give a timer its turn.
     server.as_admin().data(&format!("{{ {LOG} }}")).await;
     let fields = Vec::from_iter((0..500).map(|n| format!("log{n}: {LOG}"))).join(" ");
@@ -68,4 +68,14 @@ async fn a_blocked_statement_is_cancelled_on_postgres() {
     lock.rollback().await.unwrap();
     let log = server.as_admin().data(&format!("{{ {LOG} }}")).await;
     assert_eq!(array(&log["labelLog"]["edges"]).len(), 1);
+}
+
+#[tokio::test]
+async fn the_feed_generator_has_the_same_limit() {
+    let store = Store::new(Backend::Sqlite).await;
+    let server = serve_feed_generator(&store, &["--max-query-time", "1s"]).await;
+    slow_down(&store, "feed_entry", 1 << 60).await;
+    let (status, body) = get(&server, HOT_SKELETON).await;
+    assert_eq!(status, 504);
+    assert_contains(&body, "time limit");
 }

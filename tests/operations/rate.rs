@@ -5,7 +5,7 @@
 
 use reqwest::Method;
 
-use super::open_stream;
+use super::{HOT_SKELETON, get, open_stream, serve_feed_generator};
 use crate::harness::*;
 
 const QUERY: &str = "{ __typename }";
@@ -116,4 +116,20 @@ async fn an_untrusted_peer_cannot_choose_its_address() {
         is_served(&server.with_header("X-Forwarded-For", &format!("192.0.2.{n}"))).await
     });
     assert_whole_allowance(served.await);
+}
+
+#[tokio::test]
+async fn the_feed_generator_draws_on_the_same_allowance() {
+    let store = Store::new(Backend::Sqlite).await;
+    let server = serve_feed_generator(&store, &["--rate-limit", "1"]).await;
+    let served = count_served(async |_| {
+        let (status, body) = get(&server, HOT_SKELETON).await;
+        if status != 200 {
+            assert_eq!(status, 429);
+            assert_contains(&body, r#""error":"RateLimitExceeded""#);
+        }
+        status == 200
+    });
+    assert_whole_allowance(served.await);
+    assert!(spend(&server).await < BURST);
 }

@@ -1,4 +1,4 @@
-//! The limit on subscriptions in all.
+//! The limits on subscriptions, in all and on one socket.
 
 use super::{NEW_POSTS, open_stream, wait_for_subscriptions};
 use crate::harness::*;
@@ -39,4 +39,22 @@ async fn a_subscription_that_fails_keeps_no_seat() {
     // It is refused for want of `Accept: text/event-stream`, after it has taken its seat.
     server.query(NEW_POSTS).await.expect_error("BAD_USER_INPUT");
     wait_for_subscriptions(&server, 0).await;
+}
+
+#[tokio::test]
+async fn a_socket_carries_only_so_many_operations_at_once() {
+    let store = Store::new(Backend::Sqlite).await;
+    for (given, limit) in Given::each(100, 2) {
+        let server = store.serve_given(given, &[("max_socket_operations", limit.into())]).await;
+        let mut socket = server.connect().await;
+        for id in 0..=limit {
+            socket.start(&id.to_string(), NEW_POSTS).await;
+        }
+        assert_contains(&socket.expect_error("TOO_COSTLY").await, &format!("{limit} operations"));
+        wait_for_subscriptions(&server, limit).await;
+
+        socket.send(json!({"type": "complete", "id": "0"})).await;
+        socket.start("0", "{ __typename }").await;
+        while socket.receive().await.unwrap()["type"] != "next" {}
+    }
 }

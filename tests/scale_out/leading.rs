@@ -1,6 +1,6 @@
 //! One server at a time follows a source, and another takes over from it.
 
-use super::{hold_lock, publish_eventually, someone_waits_for_a_lock};
+use super::publish_eventually;
 use crate::bluesky::prelude::*;
 
 async fn is_standby(server: &Client) -> bool {
@@ -70,9 +70,9 @@ async fn another_server_takes_over_from_a_killed_leader() {
 
 /// Freezes the leader in the batch that `events` start, so that it holds the write lock.
 async fn freeze_in_a_batch(leader: &Server, host: &Host, events: &[Value]) {
-    let blocker = hold_lock(&leader.store, "SELECT 1 FROM head FOR UPDATE").await;
+    let blocker = leader.store.hold_write_lock().await;
     host.emit(events);
-    someone_waits_for_a_lock(&leader.store).await;
+    leader.store.someone_waits_for_a_lock().await;
     leader.signal("STOP");
     drop(blocker);
 }

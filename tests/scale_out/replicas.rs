@@ -2,7 +2,6 @@
 
 use reqwest::{Method, StatusCode};
 
-use super::cluster::Cluster;
 use super::publish_eventually;
 use crate::bluesky::prelude::*;
 

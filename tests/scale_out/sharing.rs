@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 
-use super::{hold_lock, publish_eventually, someone_waits_for_a_lock};
+use super::publish_eventually;
 use crate::harness::*;
 
 async fn three_servers() -> [Server; 3] {
@@ -84,11 +84,41 @@ async fn a_subscription_outlives_a_connection_that_is_cut_in_its_read() {
     writer.publish(&posts("p", "ann", 3)).await;
 
     // The reader has cached none of these posts, so the subscription has to wait for the table.
-    let _blocker = hold_lock(&writer.store, "LOCK TABLE post_content").await;
+    let _blocker = writer.store.hold_lock("LOCK TABLE post_content").await;
     let mut live = reader.new_posts("", &start).await;
-    someone_waits_for_a_lock(&writer.store).await;
+    writer.store.someone_waits_for_a_lock().await;
     cut_connections(&writer.store).await;
 
     publish_eventually(&writer, &[post("marker", "ann")]).await;
     assert_eq!(live.posts_before("marker").await, numbered("p", 0..3));
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: set FEEDLOOM_TEST_POSTGRES"]
+async fn a_subscriber_gets_a_slow_commit_and_one_that_would_overtake_it() {
+    let [slow, quick, reader] = three_servers().await;
+    let store = &reader.store;
+    let mut live = reader.new_posts("", &reader.live_cursor().await).await;
+
+    // Only the batch that starts first writes this table.
+    let blocker = store.hold_lock("LOCK TABLE label IN SHARE MODE").await;
+    let (first, second) =
+        ([post("slow", "ann"), label_post(1, "slow", "art")], [post("quick", "bob")]);
+    let overtake = async {
+        store.someone_waits_for_a_lock().await;
+        quick.publish(&second).await;
+    };
+    let release = async {
+        wait_until("the second batch to wait or commit", async || {
+            store.lock_waits().await > 1 || reader.has_post("quick").await
+        })
+        .await;
+        drop(blocker);
+    };
+    tokio::join!(slow.publish(&first), overtake, release);
+
+    reader.publish(&[post("marker", "ann")]).await;
+    let mut heard = live.posts_before("marker").await;
+    heard.sort();
+    assert_eq!(heard, ["quick", "slow"]);
 }

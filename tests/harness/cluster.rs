@@ -89,8 +89,9 @@ fn newest_programs() -> PathBuf {
     newest.map(|version| version.path().join("bin")).unwrap_or_default()
 }
 
+/// Runs a program of the system, which must succeed.
 #[track_caller]
-fn run(command: &mut Command) {
+pub fn run(command: &mut Command) {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
 }

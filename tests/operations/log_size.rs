@@ -1,0 +1,49 @@
+//! The size of SQLite's write-ahead log.
+
+use std::io::Read;
+
+use futures_util::future::join_all;
+
+use super::wait_for_subscriptions;
+use crate::harness::*;
+
+const CAP: u64 = 32 << 20;
+const TEXT_BYTES: usize = 500_000;
+/// The text, and the pages of every table and index that its post touches.
+const ONE_BATCH: u64 = 1 << 20;
+
+/// How often the log has started again from its beginning, as its header says.
+fn restarts(store: &Store) -> u32 {
+    let mut header = [0; 16];
+    std::fs::File::open(store.path("test.db-wal")).unwrap().read_exact(&mut header).unwrap();
+    u32::from_be_bytes(header[12..].try_into().unwrap())
+}
+
+#[tokio::test]
+async fn the_log_stays_under_its_cap_among_readers_and_a_stalled_subscriber() {
+    let server = Server::start(Backend::Sqlite).await;
+    let _stalled = server.subscribe("subscription { newPosts { node { text } } }").await;
+    wait_for_subscriptions(&server, 1).await;
+    server.publish(&posts("p", "ann", 100)).await;
+
+    // No cache answers a search.
+    let readers = join_all((0..16).map(async |_| {
+        loop {
+            assert_eq!(server.page(&search("hello").first(5, None)).await.items.len(), 5);
+        }
+    }));
+    let writer = async {
+        let (text, before) = (".".repeat(TEXT_BYTES), restarts(&server.store));
+        let mut numbers = 0..;
+        while restarts(&server.store) < before + 2 {
+            let name = format!("large{}", numbers.next().unwrap());
+            server.publish(&[post(&name, "bob").text(&text)]).await;
+            let size = server.store.path("test.db-wal").metadata().unwrap().len();
+            assert!(size <= CAP + ONE_BATCH, "the log has {size} bytes after {name}");
+        }
+    };
+    tokio::select! {
+        () = writer => {}
+        _ = readers => unreachable!(),
+    }
+}
