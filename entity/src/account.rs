@@ -62,6 +62,13 @@ pub struct Profile {
     pub website: Option<String>,
 }
 
+impl Profile {
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        let Self { display_name, bio, avatar_url, banner_url, location, website } = self;
+        [display_name, bio, avatar_url, banner_url, location, website].into_iter().flatten()
+    }
+}
+
 impl Model {
     pub fn shown_profile(&self) -> Option<&Profile> {
         self.profile.as_ref().or(self.fallback_profile.as_ref()).filter(|_| !self.profile_removed)

@@ -19,7 +19,7 @@ pub struct Touched {
     pub accounts: Vec<i64>,
     /// Accounts whose list of posts and reposts changed.
     pub blogs: Vec<i64>,
-    /// Accounts that followed or unfollowed.
+    /// Accounts whose follows or subscriptions changed.
     pub follows: Vec<i64>,
     /// Accounts on either end of a changed mute, followed mute list or block.
     pub shuns: Vec<i64>,

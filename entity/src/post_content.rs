@@ -64,6 +64,18 @@ pub struct LinkCard {
     pub image_url: Option<String>,
 }
 
+impl Media {
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.alt.iter().chain(&self.thumbnail_url).chain([&self.url])
+    }
+}
+
+impl LinkCard {
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.image_url.iter().chain([&self.url, &self.title, &self.description])
+    }
+}
+
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
 pub enum Relation {}
 

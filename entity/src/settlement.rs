@@ -1,13 +1,18 @@
-//! An account that was hidden, restored or labelled, and how far its counts have caught up.
+//! An account that was hidden, restored or labelled, or a much-liked post that has gone, and how
+//! far its rows have caught up.
 
 use sea_orm::entity::prelude::*;
+
+use crate::label::SubjectKind;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "settlement")]
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
-    pub account: i64,
-    /// Which of the account's kinds of rows is being visited.
+    pub subject_kind: SubjectKind,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub subject: i64,
+    /// Which of the subject's kinds of rows is being visited.
     pub stage: i64,
     /// The last row visited, in that stage's order.
     pub after_at: i64,

@@ -240,9 +240,11 @@ fn bookkeeping() -> Vec<NewTable> {
             .columns(&["served"], boolean)
             .columns(&["secret"], blob),
         NewTable::new("commit_log", &["id"]).columns(&["id"], int).columns(&["touched"], blob),
+        NewTable::new("ballast", &["id"]).columns(&["id"], int).columns(&["bytes"], blob),
         NewTable::new("era", &["id"]).columns(&["id", "started_at", "after_change"], int),
-        NewTable::new("settlement", &["account"])
-            .columns(&["account", "stage", "after_at", "after_id"], int),
+        NewTable::new("settlement", &["subject_kind", "subject"])
+            .columns(&["subject_kind"], small_integer)
+            .columns(&["subject", "stage", "after_at", "after_id"], int),
         NewTable::new("source", &["name"])
             .columns(&["name"], text)
             .columns(&["position"], int)

@@ -14,8 +14,6 @@ use crate::text::printable;
 
 /// For any reply but a repository.
 pub const MAX_DOCUMENT_BYTES: usize = 1 << 20;
-/// For a stream's message, as in Jetstream's own client.
-pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
 
 /// A wait that doubles with each failure.
 pub struct Backoff {
@@ -144,8 +142,12 @@ pub async fn json<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Fau
         .map_err(|error| Fault::unusable(format_args!("an unreadable reply: {error}")))
 }
 
-pub async fn socket(request: RequestBuilder, timeout: Duration) -> Result<WebSocket, Fault> {
-    let limit = Some(MAX_MESSAGE_BYTES);
+pub async fn socket(
+    request: RequestBuilder,
+    timeout: Duration,
+    max_frame_bytes: usize,
+) -> Result<WebSocket, Fault> {
+    let limit = Some(max_frame_bytes);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
     let response = request.timeout(timeout).upgrade().web_socket_config(config).send().await?;
     if !response.status().is_informational() {

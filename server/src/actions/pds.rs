@@ -48,6 +48,7 @@ pub struct Pds {
     pub name: String,
     pub(super) service: AdminService,
     timeout: Duration,
+    max_frame_bytes: usize,
     /// Inactive ones too: an account that we took down must still be found, to lift that.
     accounts: Mutex<HashSet<String>>,
     sight: Mutex<Sight>,
@@ -93,8 +94,20 @@ pub(super) fn find_hosts(
 }
 
 impl Pds {
-    pub fn new(name: String, service: AdminService, timeout: Duration) -> Self {
-        Self { name, service, timeout, accounts: Mutex::default(), sight: Sight::Starting.into() }
+    pub fn new(
+        name: String,
+        service: AdminService,
+        timeout: Duration,
+        max_frame_bytes: usize,
+    ) -> Self {
+        Self {
+            name,
+            service,
+            timeout,
+            max_frame_bytes,
+            accounts: Mutex::default(),
+            sight: Sight::Starting.into(),
+        }
     }
 
     /// Keeps the accounts current for as long as it is polled.
@@ -115,8 +128,10 @@ impl Pds {
     /// The stream opens before the listing, so that no account is made between the two unseen.
     async fn follow(&self) -> Result<Infallible, Fault> {
         let request = self.service.request(Method::GET, "com.atproto.sync.subscribeRepos");
-        let mut messages =
-            pin!(event_stream::messages(web::socket(request, self.timeout).await?, self.timeout));
+        let mut messages = pin!(event_stream::messages(
+            web::socket(request, self.timeout, self.max_frame_bytes).await?,
+            self.timeout
+        ));
         let read = async {
             while let Some(message) = messages.try_next().await? {
                 let Some((_, body)) = event_stream::decode(&message, &["#account", "#identity"])?

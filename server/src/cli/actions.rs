@@ -134,7 +134,7 @@ impl ActionSettings {
     }
 
     /// Reads the secrets and builds every handler, so that a mistake shows at start-up.
-    pub fn runner(&self, labelers: &[Labeler]) -> anyhow::Result<Runner> {
+    pub fn runner(&self, labelers: &[Labeler], max_frame_bytes: usize) -> anyhow::Result<Runner> {
         for (index, rule) in self.rules.iter().enumerate() {
             self.check(rule, labelers)
                 .with_context(|| format!("rule {} of [[actions.rules]]", index + 1))?;
@@ -152,6 +152,7 @@ impl ActionSettings {
                 name.clone(),
                 service.context(format!("[actions.pds.{name}]"))?,
                 timeout,
+                max_frame_bytes,
             )));
         }
         if !watched.is_empty() {

@@ -71,7 +71,11 @@ impl BlueskySettings {
         })
     }
 
-    fn hosts(&self, given: Option<Vec<String>>) -> anyhow::Result<Vec<Host>> {
+    fn hosts(
+        &self,
+        given: Option<Vec<String>>,
+        max_frame_bytes: usize,
+    ) -> anyhow::Result<Vec<Host>> {
         let urls = match given {
             // A variable that is set but empty turns nothing on.
             Some(urls) if !urls.is_empty() && urls != [""] => urls,
@@ -81,17 +85,22 @@ impl BlueskySettings {
             }
             _ => self.jetstream.clone(),
         };
-        urls.iter().map(|url| Host::new(url, self.timeout())).collect()
+        urls.iter().map(|url| Host::new(url, self.timeout(), max_frame_bytes)).collect()
     }
 
-    pub fn sources(&self, args: BlueskyArgs, labelers: &[Did]) -> anyhow::Result<Sources> {
+    pub fn sources(
+        &self,
+        args: BlueskyArgs,
+        labelers: &[Did],
+        max_frame_bytes: usize,
+    ) -> anyhow::Result<Sources> {
         let given = args.labeler.iter().filter(|typed| !typed.trim().is_empty());
         let given =
             given.map(|typed| typed.parse().map_err(|cause| anyhow!("--labeler {typed}: {cause}")));
         let labelers = given
             .chain(labelers.iter().cloned().map(Ok))
             .collect::<anyhow::Result<BTreeSet<Did>>>()?;
-        let hosts = self.hosts(args.bluesky)?;
+        let hosts = self.hosts(args.bluesky, max_frame_bytes)?;
         let has_directory = self.plc_url.is_some() || !hosts.iter().all(Host::is_loopback);
         if hosts.is_empty() && labelers.is_empty() && !has_directory {
             return Ok(Sources::default());
@@ -113,8 +122,10 @@ impl BlueskySettings {
             !stall_timeout.is_zero() && !self.timeout().is_zero(),
             "a [bluesky] timeout cannot be zero"
         );
-        let labelers =
-            labelers.into_iter().map(|did| Labeler::new(did, directory.clone())).collect();
+        let labelers = labelers
+            .into_iter()
+            .map(|did| Labeler::new(did, directory.clone(), max_frame_bytes))
+            .collect();
         let follower = (!hosts.is_empty()).then(|| Follower {
             hosts,
             accounts: self.accounts.clone(),

@@ -22,7 +22,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<ExitCode> {
     );
     if settling > 0 {
         println!(
-            "The counts of {settling} changed accounts are still settling, which `serve` or `import` will finish."
+            "The counts of {settling} changed accounts or posts are still settling, which `serve` or `import` will finish."
         );
     }
     Ok(if fault_count == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -8,6 +8,7 @@ mod check;
 mod copy;
 mod demo;
 mod import;
+mod input_limits;
 mod secret;
 mod serve;
 mod settings;

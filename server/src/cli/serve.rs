@@ -11,15 +11,18 @@ use tokio_util::task::TaskTracker;
 
 use super::bluesky::BlueskyArgs;
 use super::chains::NodeArgs;
+use super::input_limits::InputLimitArgs;
 use super::settings::{DatabaseArgs, ServerSettings, Settings, read_text};
 use crate::feeds::Feeds;
 use crate::graphql::Api;
-use crate::http::{self, AdminToken, JwtSettings, JwtVerifier, Monitor, RateLimit, Server};
+use crate::http::{
+    self, AdminToken, Clients, JwtSettings, JwtVerifier, Monitor, Server, SharedResponses,
+};
 use crate::index::Writer;
 use crate::source::hive::node::Follower;
-use crate::source::lead::lead;
+use crate::source::lead::{lead, read_position};
 use crate::source::status::SharedStatus;
-use crate::store::{Store, tables};
+use crate::store::Store;
 
 /// How long open requests get to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
@@ -37,10 +40,12 @@ pub struct Args {
     bluesky: BlueskyArgs,
     #[command(flatten)]
     server: ServerSettings,
+    #[command(flatten)]
+    input_limits: InputLimitArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let settings = Settings::load(args.database, args.server)?;
+    let settings = Settings::load(args.database, args.server)?.with(&args.input_limits);
     let chains =
         settings.chains.iter().filter(|(network, chain)| args.nodes.turns_on(*network, chain));
     let chains = chains.map(|(network, chain)| {
@@ -53,8 +58,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     );
     let followers: Vec<_> =
         chains.into_iter().map(|(nodes, from_block)| Follower { nodes, from_block }).collect();
-    let bluesky = settings.bluesky.sources(args.bluesky, &settings.labelers)?;
-    let actions = settings.actions.runner(&bluesky.labelers)?;
+    let bluesky = settings.bluesky.sources(
+        args.bluesky,
+        &settings.labelers,
+        settings.input_limits.frame_bytes,
+    )?;
+    let actions = settings.actions.runner(&bluesky.labelers, settings.input_limits.frame_bytes)?;
     if let Some(retain) = settings.history.posts {
         ensure!(
             !retain.is_zero(),
@@ -66,14 +75,15 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         );
     }
     let listener = bind(&settings).await?;
-    let store = Arc::new(Store::open(&settings.database_url).await?);
+    let store = Arc::new(
+        Store::open(&settings.database_url).await?.giving_up_after(settings.database_timeout),
+    );
 
     let chains = followers.iter().map(|follower| &follower.nodes.status);
     let statuses: Vec<_> = chains.chain(bluesky.statuses()).cloned().collect();
+    // So that the first answer has them.
     for status in &statuses {
-        let name = status.lock().name.clone();
-        let stored = tables::source(store.reader(), &name).await?;
-        status.lock().stored = stored;
+        read_position(&store, status).await?;
     }
     let follow = async |writer: Writer, feeds: Arc<Feeds>| {
         let chains = try_join_all(followers.iter().map(|it| {
@@ -106,11 +116,12 @@ pub async fn serve(
 ) -> anyhow::Result<()> {
     let (cors_origins, jwt) =
         (http::cors_origins(&settings.cors_origins)?, jwt_verifier(&settings.jwt)?);
-    let rate = RateLimit::new(settings.rate_limit, &settings.trusted_proxies)?;
-    let (replica, limit) = (settings.replica_url.as_deref(), settings.limits.time);
+    let limits = settings.client_limits;
+    let clients = Clients::new(settings.rate_limit, limits.connections, &settings.trusted_proxies)?;
+    let (replica, limit) = (settings.replica_url.as_deref(), settings.query_limits.time);
     ensure!(
-        limit.min(settings.client_timeout) >= Duration::from_millis(1),
-        "max_query_time and client_timeout cannot be zero"
+        limit.min(limits.patience).min(settings.database_timeout) >= Duration::from_millis(1),
+        "max_query_time, client_timeout and database_timeout cannot be zero"
     );
     let queried = Arc::new(store.for_queries(replica, limit).await?);
     let primary =
@@ -119,37 +130,40 @@ pub async fn serve(
         Writer::start(store.clone(), settings.rules(), Some(settings.history));
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
     writer.publish(Vec::new()).await.context("cannot write to the database")?;
-    let rendered_bytes = settings.cache_bytes / 4;
-    let feeds = Feeds::new(queried, primary, settings.cache_bytes - rendered_bytes).await?;
+    let (rendered_bytes, response_bytes) = (settings.cache_bytes / 4, settings.cache_bytes / 48);
+    let feeds =
+        Feeds::new(queried, primary, settings.cache_bytes - rendered_bytes - response_bytes)
+            .await?;
 
     let (stopping, sockets) = (CancellationToken::new(), TaskTracker::new());
     let monitor =
         Monitor { feeds: feeds.clone(), writer: writer.clone(), sources: statuses.clone() };
-    let server = Server {
-        api: Api::new(feeds.clone(), writer.clone(), statuses, settings.limits, rendered_bytes),
+    let server = Arc::new(Server {
+        api: Api::new(
+            feeds.clone(),
+            writer.clone(),
+            statuses,
+            settings.query_limits,
+            rendered_bytes,
+        ),
         admin_token: std::env::var("FEEDLOOM_ADMIN_TOKEN")
             .ok()
             .as_deref()
             .and_then(AdminToken::new),
-        max_request_bytes: settings.max_request_bytes,
-        rate,
-        patience: settings.client_timeout,
+        feeds: feeds.clone(),
+        responses: SharedResponses::new(response_bytes),
+        limits,
+        clients,
         jwt,
         cors_origins,
         stopping: stopping.clone(),
         sockets: sockets.clone(),
-    };
+    });
     let signal = stop_signal()?;
     let address = listener.local_addr()?;
-    let generator = settings.feed_generator.clone().map(|it| it.routes(feeds.clone()));
+    let generator = settings.feed_generator.clone().map(|it| it.routes(server.clone()));
     let router = server.router().merge(monitor.routes()).merge(generator.unwrap_or_default());
-    sockets.spawn(http::connections::accept(
-        listener,
-        router,
-        settings.client_timeout,
-        stopping.clone(),
-        sockets.clone(),
-    ));
+    sockets.spawn(server.accept(listener, router));
     println!(
         "GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground\nReader      http://{address}/"
     );

@@ -12,8 +12,9 @@ use serde::Deserialize;
 use super::actions::ActionSettings;
 use super::bluesky::BlueskySettings;
 use super::chains::ChainSettings;
+use super::input_limits::{InputLimitArgs, InputLimits};
 use crate::graphql::Limits;
-use crate::http::{FeedGenerator, JwtSettings};
+use crate::http::{ClientLimits, FeedGenerator, JwtSettings};
 use crate::index::{History, Rules};
 use crate::source::bluesky::Did;
 use crate::time;
@@ -44,32 +45,6 @@ pub struct ServerSettings {
     /// The origins whose pages may call the API, separated by commas [default: any]
     #[arg(long, value_name = "ORIGINS", env = "FEEDLOOM_CORS_ORIGINS", value_delimiter = ',')]
     cors_origins: Option<Vec<String>>,
-    /// The largest request body or WebSocket message [default: 4194304]
-    #[arg(long, value_name = "BYTES", env = "FEEDLOOM_MAX_REQUEST_BYTES")]
-    max_request_bytes: Option<usize>,
-    /// How deep a query may nest fields [default: 32]
-    #[arg(long, value_name = "N", env = "FEEDLOOM_MAX_DEPTH")]
-    max_depth: Option<usize>,
-    /// How many fields a query could return [default: 100000]
-    #[arg(long, value_name = "N", env = "FEEDLOOM_MAX_COST")]
-    max_cost: Option<u64>,
-    /// How long a query may run [default: 10s]
-    #[arg(long, value_name = "DURATION", env = "FEEDLOOM_MAX_QUERY_TIME", value_parser = parse_duration)]
-    #[serde(with = "humantime_serde")]
-    max_query_time: Option<Duration>,
-    /// Requests a second from one client, in bursts of 20 times that; 0 for no limit [default: 100]
-    #[arg(long, value_name = "N", env = "FEEDLOOM_RATE_LIMIT")]
-    rate_limit: Option<u32>,
-    /// The addresses and networks whose X-Forwarded-For is believed, separated by commas [default: loopback]
-    #[arg(long, value_name = "CIDRS", env = "FEEDLOOM_TRUSTED_PROXIES", value_delimiter = ',')]
-    trusted_proxies: Option<Vec<String>>,
-    /// How many subscriptions may be open in all [default: 20000]
-    #[arg(long, value_name = "N", env = "FEEDLOOM_MAX_SUBSCRIPTIONS")]
-    max_subscriptions: Option<usize>,
-    /// How long a client may take to send a request, or go without reading [default: 30s]
-    #[arg(long, value_name = "DURATION", env = "FEEDLOOM_CLIENT_TIMEOUT", value_parser = parse_duration)]
-    #[serde(with = "humantime_serde")]
-    client_timeout: Option<Duration>,
     /// A streaming replica of the PostgreSQL database, for queries to read from
     #[arg(long, value_name = "URL", env = "FEEDLOOM_REPLICA_URL", hide_env_values = true)]
     replica_url: Option<String>,
@@ -88,6 +63,82 @@ pub struct ServerSettings {
     /// Memory for cached posts, accounts and follows [default: 192]
     #[arg(long, value_name = "MB", env = "FEEDLOOM_CACHE_MEGABYTES")]
     cache_megabytes: Option<u32>,
+    /// The largest request body or WebSocket message [default: 4194304]
+    #[arg(long, help_heading = "Limits", value_name = "BYTES", env = "FEEDLOOM_MAX_REQUEST_BYTES")]
+    max_request_bytes: Option<usize>,
+    /// The longest query, without the admin token [default: 131072]
+    #[arg(long, help_heading = "Limits", value_name = "BYTES", env = "FEEDLOOM_MAX_QUERY_BYTES")]
+    max_query_bytes: Option<usize>,
+    /// The most variables, as JSON, without the admin token [default: 65536]
+    #[arg(
+        long,
+        help_heading = "Limits",
+        value_name = "BYTES",
+        env = "FEEDLOOM_MAX_VARIABLES_BYTES"
+    )]
+    max_variables_bytes: Option<usize>,
+    /// How many fields, aliases, spreads and directives a query may expand to [default: 10000]
+    #[arg(long, help_heading = "Limits", value_name = "N", env = "FEEDLOOM_MAX_SELECTIONS")]
+    max_selections: Option<u64>,
+    /// How deep a query may nest fields [default: 32]
+    #[arg(long, help_heading = "Limits", value_name = "N", env = "FEEDLOOM_MAX_DEPTH")]
+    max_depth: Option<usize>,
+    /// How many fields a query could return [default: 100000]
+    #[arg(long, help_heading = "Limits", value_name = "N", env = "FEEDLOOM_MAX_COST")]
+    max_cost: Option<u64>,
+    /// The most of users' text in one response [default: 67108864]
+    #[arg(
+        long,
+        help_heading = "Limits",
+        value_name = "BYTES",
+        env = "FEEDLOOM_MAX_RESPONSE_BYTES"
+    )]
+    max_response_bytes: Option<usize>,
+    /// How long a query may run [default: 10s]
+    #[arg(long, help_heading = "Limits", value_name = "DURATION", env = "FEEDLOOM_MAX_QUERY_TIME", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    max_query_time: Option<Duration>,
+    /// Requests a second from one client, in bursts of 20 times that; 0 for no limit [default: 100]
+    #[arg(long, help_heading = "Limits", value_name = "N", env = "FEEDLOOM_RATE_LIMIT")]
+    rate_limit: Option<u32>,
+    /// The addresses and networks whose X-Forwarded-For is believed, separated by commas [default: loopback]
+    #[arg(
+        long,
+        help_heading = "Limits",
+        value_name = "CIDRS",
+        env = "FEEDLOOM_TRUSTED_PROXIES",
+        value_delimiter = ','
+    )]
+    trusted_proxies: Option<Vec<String>>,
+    /// How many connections and subscriptions one client may have open; 0 for no limit [default: 2000]
+    #[arg(
+        long,
+        help_heading = "Limits",
+        value_name = "N",
+        env = "FEEDLOOM_MAX_CLIENT_CONNECTIONS"
+    )]
+    max_client_connections: Option<usize>,
+    /// How many operations one WebSocket may carry at once [default: 100]
+    #[arg(long, help_heading = "Limits", value_name = "N", env = "FEEDLOOM_MAX_SOCKET_OPERATIONS")]
+    max_socket_operations: Option<usize>,
+    /// How many subscriptions may be open in all [default: 20000]
+    #[arg(long, help_heading = "Limits", value_name = "N", env = "FEEDLOOM_MAX_SUBSCRIPTIONS")]
+    max_subscriptions: Option<usize>,
+    /// How long a client may take to send a request, or go without reading [default: 30s]
+    #[arg(long, help_heading = "Limits", value_name = "DURATION", env = "FEEDLOOM_CLIENT_TIMEOUT", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    client_timeout: Option<Duration>,
+    /// How long PostgreSQL may take to answer the writer [default: 60s]
+    #[arg(long, help_heading = "Limits", value_name = "DURATION", env = "FEEDLOOM_DATABASE_TIMEOUT", value_parser = parse_duration)]
+    #[serde(with = "humantime_serde")]
+    database_timeout: Option<Duration>,
+    /// As flags these three belong to [`InputLimitArgs`].
+    #[arg(skip)]
+    max_event_bytes: Option<usize>,
+    #[arg(skip)]
+    max_line_bytes: Option<usize>,
+    #[arg(skip)]
+    max_frame_bytes: Option<usize>,
     /// As a flag it belongs to [`DatabaseArgs`], which `demo` lacks.
     #[arg(skip)]
     database_url: Option<String>,
@@ -113,12 +164,13 @@ pub struct Settings {
     pub database_url: String,
     pub listen: String,
     pub cors_origins: Vec<String>,
-    pub max_request_bytes: usize,
     pub rate_limit: u32,
     pub trusted_proxies: Vec<String>,
-    pub client_timeout: Duration,
+    pub database_timeout: Duration,
     pub replica_url: Option<String>,
-    pub limits: Limits,
+    pub client_limits: ClientLimits,
+    pub query_limits: Limits,
+    pub input_limits: InputLimits,
     pub history: History,
     pub cache_bytes: u64,
     pub chains: [(Network, ChainSettings); 2],
@@ -138,6 +190,11 @@ impl Settings {
         Ok(Self::new(url.unwrap_or_else(|| "sqlite://feedloom.db".into()), &given, &file))
     }
 
+    pub fn with(mut self, flags: &InputLimitArgs) -> Self {
+        flags.override_in(&mut self.input_limits);
+        self
+    }
+
     pub fn rules(&self) -> Rules {
         let [(_, hive), (_, steem)] = &self.chains;
         Rules {
@@ -145,11 +202,17 @@ impl Settings {
             steem: steem.rules(),
             triggers: self.actions.triggers(),
             since: time::now(),
+            max_event_bytes: self.input_limits.event_bytes,
         }
     }
 
     pub fn new(database_url: String, given: &ServerSettings, file: &ServerSettings) -> Self {
-        let limits = Limits::default();
+        macro_rules! chosen {
+            ($name:ident) => {
+                given.$name.as_ref().or(file.$name.as_ref()).cloned()
+            };
+        }
+        let (client, query) = (ClientLimits::default(), Limits::default());
         Self {
             database_url,
             chains: [(Network::Hive, file.hive.clone()), (Network::Steem, file.steem.clone())],
@@ -158,51 +221,43 @@ impl Settings {
             labelers: file.labelers.clone(),
             actions: file.actions.clone(),
             jwt: file.jwt.clone(),
-            listen: given
-                .listen
-                .clone()
-                .or(file.listen.clone())
-                .unwrap_or_else(|| "127.0.0.1:8000".into()),
-            cors_origins: given
-                .cors_origins
-                .clone()
-                .or(file.cors_origins.clone())
-                .unwrap_or_default(),
-            max_request_bytes: given
-                .max_request_bytes
-                .or(file.max_request_bytes)
-                .unwrap_or(4 << 20),
-            rate_limit: given.rate_limit.or(file.rate_limit).unwrap_or(100),
-            trusted_proxies: given
-                .trusted_proxies
-                .clone()
-                .or(file.trusted_proxies.clone())
+            listen: chosen!(listen).unwrap_or_else(|| "127.0.0.1:8000".into()),
+            cors_origins: chosen!(cors_origins).unwrap_or_default(),
+            rate_limit: chosen!(rate_limit).unwrap_or(100),
+            trusted_proxies: chosen!(trusted_proxies)
                 .unwrap_or_else(|| vec!["127.0.0.0/8".into(), "::1".into()]),
-            client_timeout: given
-                .client_timeout
-                .or(file.client_timeout)
-                .unwrap_or(Duration::from_secs(30)),
-            replica_url: given
-                .replica_url
-                .clone()
-                .or(file.replica_url.clone())
-                .filter(|url| !url.is_empty()),
-            limits: Limits {
-                depth: given.max_depth.or(file.max_depth).unwrap_or(limits.depth),
-                cost: given.max_cost.or(file.max_cost).unwrap_or(limits.cost),
-                time: given.max_query_time.or(file.max_query_time).unwrap_or(limits.time),
-                subscriptions: given
-                    .max_subscriptions
-                    .or(file.max_subscriptions)
-                    .unwrap_or(limits.subscriptions),
+            replica_url: chosen!(replica_url).filter(|url| !url.is_empty()),
+            database_timeout: chosen!(database_timeout).unwrap_or(Duration::from_secs(60)),
+            client_limits: ClientLimits {
+                request_bytes: chosen!(max_request_bytes).unwrap_or(client.request_bytes),
+                query_bytes: chosen!(max_query_bytes).unwrap_or(client.query_bytes),
+                variables_bytes: chosen!(max_variables_bytes).unwrap_or(client.variables_bytes),
+                connections: chosen!(max_client_connections).unwrap_or(client.connections),
+                socket_operations: chosen!(max_socket_operations)
+                    .unwrap_or(client.socket_operations),
+                patience: chosen!(client_timeout).unwrap_or(client.patience),
+            },
+            query_limits: Limits {
+                selections: chosen!(max_selections).unwrap_or(query.selections),
+                depth: chosen!(max_depth).unwrap_or(query.depth),
+                cost: chosen!(max_cost).unwrap_or(query.cost),
+                response_bytes: chosen!(max_response_bytes).unwrap_or(query.response_bytes),
+                time: chosen!(max_query_time).unwrap_or(query.time),
+                subscriptions: chosen!(max_subscriptions).unwrap_or(query.subscriptions),
+            },
+            input_limits: InputLimits {
+                event_bytes: chosen!(max_event_bytes).unwrap_or(Rules::default().max_event_bytes),
+                // Eight times the largest block that Hive allows.
+                line_bytes: chosen!(max_line_bytes).unwrap_or(16 << 20),
+                // As in Jetstream's own client.
+                frame_bytes: chosen!(max_frame_bytes).unwrap_or(32 << 20),
             },
             history: History {
-                walks: given.walk_history.or(file.walk_history).unwrap_or(Duration::from_hours(1)),
-                live: given.live_history.or(file.live_history).unwrap_or(Duration::from_hours(24)),
-                posts: given.retain.or(file.retain),
+                walks: chosen!(walk_history).unwrap_or(Duration::from_hours(1)),
+                live: chosen!(live_history).unwrap_or(Duration::from_hours(24)),
+                posts: chosen!(retain),
             },
-            cache_bytes: u64::from(given.cache_megabytes.or(file.cache_megabytes).unwrap_or(192))
-                << 20,
+            cache_bytes: u64::from(chosen!(cache_megabytes).unwrap_or(192)) << 20,
         }
     }
 }

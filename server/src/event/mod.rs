@@ -1,6 +1,7 @@
 //! The network-neutral events that sources produce and the index applies.
 
 mod chain;
+mod size;
 
 use feedloom_entity::Network;
 use feedloom_entity::account::Profile;

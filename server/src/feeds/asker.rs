@@ -44,7 +44,11 @@ impl Asker {
         }
     }
 
-    /// `view` is nobody's. A subscription asks again at each commit, so it ends when its token does.
+    pub(super) fn expires_at(&self) -> Option<Micros> {
+        if let Identity::SignedIn { expires_at, .. } = self.identity { expires_at } else { None }
+    }
+
+    /// `view` is nobody's. A subscription asks again each time that it wakes, so it ends when its token does.
     pub(super) async fn viewer(&self, view: &View) -> Result<Option<Arc<AccountRecord>>> {
         match &self.identity {
             Identity::Anonymous => Ok(None),

@@ -6,6 +6,7 @@ use feedloom_entity::commit_log::Touched;
 use parking_lot::RwLock;
 use quick_cache::Weighter;
 
+use super::newest::Newest;
 use super::records::{AccountRecord, Blog, Follows, PostRecord, Reposters};
 use super::roles::Roles;
 use crate::store::{Result, Session, tables};
@@ -23,6 +24,9 @@ pub trait Record: Send + Sync + Sized + 'static {
     fn load(session: &Session, ids: &[i64]) -> impl Future<Output = Result<Vec<Self>>> + Send;
 
     fn heap_bytes(&self) -> usize;
+
+    /// Called as it is cached, when no eviction can be under way.
+    fn on_cached(&self, _id: i64, _: &Caches) {}
 }
 
 #[derive(Clone)]
@@ -48,6 +52,7 @@ pub struct Caches {
     pub posts: Cache<PostRecord>,
     pub accounts: Cache<AccountRecord>,
     pub blogs: Cache<Blog>,
+    pub newest: Newest,
     pub follows: Cache<Follows>,
     pub shuns: Cache<Shunned>,
     pub reposters: Cache<Reposters>,
@@ -70,15 +75,20 @@ impl Caches {
             posts: share(bytes, 53),
             roles: share(bytes, 2),
             accounts: share(bytes, 15),
-            blogs: share(bytes, 16),
-            follows: share(bytes, 6),
+            blogs: share(bytes, 10),
+            newest: Newest::new(bytes / 100 * 3),
+            follows: share(bytes, 12),
             shuns: share(bytes, 2),
-            reposters: share(bytes, 6),
+            reposters: share(bytes, 3),
             topic_ids: quick_cache::sync::Cache::new(CACHED_NAMES),
             account_ids: quick_cache::sync::Cache::new(CACHED_NAMES),
             commit: RwLock::new(commit),
             catching_up: tokio::sync::Mutex::default(),
         }
+    }
+
+    pub fn commit(&self) -> i64 {
+        *self.commit.read()
     }
 
     /// Evicts what the commits up to `commit` touched.
@@ -91,14 +101,11 @@ impl Caches {
         if reached >= commit {
             return Ok(());
         }
-        let missed = tables::COMMITS
-            .find(session, "id > $1 AND id <= $2", vec![reached.into(), commit.into()])
-            .await?;
+        let missed = tables::touched(session, reached, commit).await?;
         let mut reached = self.commit.write();
-        if missed.len() as i64 == commit - *reached {
-            missed.iter().for_each(|row| self.evict(Some(&row.touched)));
-        } else {
-            self.evict(None);
+        match missed {
+            Some(missed) => missed.iter().for_each(|touched| self.evict(Some(touched))),
+            None => self.evict(None),
         }
         *reached = commit;
         Ok(())
@@ -115,6 +122,7 @@ impl Caches {
         evict(&self.posts, touched.map(|it| &it.posts));
         evict(&self.accounts, touched.map(|it| &it.accounts));
         evict(&self.blogs, touched.map(|it| &it.blogs));
+        self.newest.forget(touched.map(|it| &it.blogs));
         evict(&self.follows, touched.map(|it| &it.follows));
         evict(&self.shuns, touched.map(|it| &it.shuns));
         evict(&self.roles, touched.map(|it| &it.roles));
@@ -139,7 +147,10 @@ impl Caches {
         // An eviction that ran meanwhile may have been meant for these very rows.
         let commit = self.commit.read();
         if *commit == started_at {
-            records.iter().for_each(|(id, record)| T::cache(self).insert(*id, record.clone()));
+            for (id, record) in &records {
+                record.on_cached(*id, self);
+                T::cache(self).insert(*id, record.clone());
+            }
         }
         Ok(records)
     }

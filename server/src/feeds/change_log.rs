@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use feedloom_entity::change;
-use parking_lot::RwLock;
-use tokio::sync::watch;
+use parking_lot::{Mutex, RwLock};
+use tokio::sync::{oneshot, watch};
 
+use super::interest::{Interest, News};
 use super::{Feeds, Head};
 use crate::store::{Result, tables};
 
@@ -18,14 +19,81 @@ const RECENT_CHANGES: usize = 4096;
 const CHANGES_PER_READ: usize = 256;
 
 pub struct ChangeLog {
-    pub head: watch::Sender<Head>,
     /// Consecutive, and oldest first.
     recent: RwLock<VecDeque<Arc<change::Model>>>,
+    waiting: Mutex<Waiting>,
+    /// Each subscriber holds a clone. With none, the log is not read.
+    pub watched: Arc<()>,
+}
+
+struct Waiting {
+    /// The last that the sleepers were judged against.
+    head: Head,
+    sleepers: Vec<Sleeper>,
+}
+
+/// A subscriber who has had all that happened up to `commit`.
+struct Sleeper {
+    commit: i64,
+    interest: Interest,
+    alarm: oneshot::Sender<Wake>,
+}
+
+pub struct Wake {
+    pub head: Head,
+    /// No change up to this one concerns the subscriber, past those that it has had.
+    pub quiet_through: i64,
 }
 
 impl ChangeLog {
     pub fn new(head: Head) -> Self {
-        Self { head: watch::Sender::new(head), recent: RwLock::default() }
+        Self {
+            recent: RwLock::default(),
+            watched: Arc::default(),
+            waiting: Mutex::new(Waiting { head, sleepers: Vec::new() }),
+        }
+    }
+
+    /// Waits for a commit after `commit` that may be of `interest`.
+    pub async fn wait(&self, commit: i64, interest: Interest) -> Wake {
+        let (alarm, wake) = oneshot::channel();
+        {
+            let Waiting { head, sleepers } = &mut *self.waiting.lock();
+            if head.commit > commit {
+                return Wake { head: *head, quiet_through: 0 };
+            }
+            // In a quiet store nothing else would drop those who have left.
+            if sleepers.len() == sleepers.capacity() {
+                sleepers.retain(|sleeper| !sleeper.alarm.is_closed());
+                sleepers.reserve(sleepers.len());
+            }
+            sleepers.push(Sleeper { commit, interest, alarm });
+        }
+        wake.await.expect("a sleeper is dropped only once it has left")
+    }
+
+    /// Without `news`, everyone is woken.
+    fn announce(&self, head: Head, news: Option<News>) {
+        let mut waiting = self.waiting.lock();
+        let quiet_through = std::mem::replace(&mut waiting.head, head).last_change;
+        let is_due = |sleeper: &mut Sleeper| {
+            sleeper.commit < head.commit
+                && news.as_ref().is_none_or(|news| news.concerns(&sleeper.interest))
+        };
+        let due: Vec<_> = waiting.sleepers.extract_if(.., is_due).collect();
+        drop(waiting);
+        due.into_iter().for_each(|sleeper| drop(sleeper.alarm.send(Wake { head, quiet_through })));
+    }
+
+    fn remember(&self, changes: Vec<Arc<change::Model>>) {
+        let mut recent = self.recent.write();
+        if recent.back().zip(changes.first()).is_some_and(|(last, first)| last.seq + 1 != first.seq)
+        {
+            recent.clear();
+        }
+        recent.extend(changes);
+        let excess = recent.len().saturating_sub(RECENT_CHANGES);
+        recent.drain(..excess);
     }
 }
 
@@ -43,22 +111,34 @@ impl Feeds {
     }
 
     async fn read_new_changes(&self) -> Result<()> {
-        let log = &self.change_log;
-        let (head, announced) = (self.head().await?, log.head.borrow().last_change);
-        if head.last_change > announced && log.head.receiver_count() > 0 {
-            let after = announced.max(head.last_change - RECENT_CHANGES as i64);
-            let changes = self.stored_changes(after, head.last_change).await?;
-            let mut recent = log.recent.write();
-            if recent.back().map(|last| last.seq + 1) != changes.first().map(|first| first.seq) {
-                recent.clear();
-            }
-            recent.extend(changes);
-            let excess = recent.len().saturating_sub(RECENT_CHANGES);
-            recent.drain(..excess);
+        let (log, head) = (&self.change_log, self.head().await?);
+        let (last, is_watched) = (log.waiting.lock().head, Arc::strong_count(&log.watched) > 1);
+        if head.commit > last.commit {
+            let news = if is_watched { self.read_news(last, head).await? } else { None };
+            log.announce(head, news);
         }
-        log.head
-            .send_if_modified(|last| std::mem::replace(last, head).last_change != head.last_change);
         Ok(())
+    }
+
+    /// What happened between two heads, unless that is too much to go through.
+    async fn read_news(&self, last: Head, head: Head) -> Result<Option<News>> {
+        let (session, most) = (self.store.reader(), RECENT_CHANGES as i64);
+        let changes = self
+            .stored_changes(last.last_change.max(head.last_change - most), head.last_change)
+            .await?;
+        self.change_log.remember(changes.clone());
+        if changes.len() as i64 != head.last_change - last.last_change
+            || head.last_topic - last.last_topic > most
+        {
+            return Ok(None);
+        }
+        let topics = tables::TOPICS
+            .get(session, &Vec::from_iter(last.last_topic + 1..=head.last_topic))
+            .await?;
+        let commits = tables::touched(session, last.commit, head.commit).await?;
+        Ok(commits.map(|commits| {
+            News::new(&changes, &commits, topics.into_iter().map(|it| it.name).collect())
+        }))
     }
 
     /// Some of the changes that follow `after`, up to `through`. `None` if the next one is gone.

@@ -72,6 +72,10 @@ pub struct Feed {
     pub(super) filter: Filter,
     identity: Option<ListIdentity>,
     is_ascending: bool,
+    /// The topics that it would read, and that no post has had yet.
+    pub(super) new_topics: Vec<String>,
+    /// The account whose follows or subscriptions chose its lists.
+    pub(super) follower: Option<i64>,
 }
 
 pub(super) enum Source {
@@ -140,7 +144,11 @@ impl View {
                 let topics: Vec<_> =
                     communities.into_iter().map(|[id]| Topic::Community(id)).collect();
                 let name = format!("subscribed:{}", account.row.id);
-                self.on_behalf_of(&account).await?.topic_feed(&name, &topics, *sort, filter).await
+                let view = self.on_behalf_of(&account).await?;
+                Ok(Feed {
+                    follower: Some(account.row.id),
+                    ..view.topic_feed(&name, &topics, *sort, filter).await?
+                })
             }
             Selector::Mentions(typed) => {
                 let Some(account) = self.find_account(typed).await? else {
@@ -158,7 +166,11 @@ impl View {
                 };
                 let source = Source::Following(self.feeds().record(account.row.id).await?);
                 let identity = ListIdentity::of("following", "", account.row.id);
-                Ok(self.on_behalf_of(&account).await?.feed_of(source, identity, filter))
+                let view = self.on_behalf_of(&account).await?;
+                Ok(Feed {
+                    follower: Some(account.row.id),
+                    ..view.feed_of(source, identity, filter)
+                })
             }
             // Hidden or not: its subscribers must hear that its posts have gone.
             Selector::Author(typed) => Ok(match self.find_any_account(typed).await? {
@@ -179,7 +191,15 @@ impl View {
 
     pub(super) fn empty_feed(&self, filter: Filter) -> Feed {
         let source = Source::Lists(ListKind::TopicNew, Vec::new());
-        Feed { view: self.clone(), source, filter, identity: None, is_ascending: false }
+        Feed {
+            view: self.clone(),
+            source,
+            filter,
+            identity: None,
+            is_ascending: false,
+            new_topics: Vec::new(),
+            follower: None,
+        }
     }
 
     pub fn author_feed(
@@ -260,12 +280,12 @@ impl View {
             Sort::Top => ListKind::TopicTop,
             Sort::Recommended => ListKind::TopicRecommended,
         };
-        let lists = self.topic_ids(topics).await?.into_iter().map(|topic| kind.of(topic)).collect();
-        Ok(self.feed_of(
-            Source::Lists(kind, lists),
-            ListIdentity::of("topic", name, kind as i64),
-            filter,
-        ))
+        let (ids, new_topics) = self.topic_ids(topics).await?;
+        let source = Source::Lists(kind, ids.into_iter().map(|topic| kind.of(topic)).collect());
+        Ok(Feed {
+            new_topics,
+            ..self.feed_of(source, ListIdentity::of("topic", name, kind as i64), filter)
+        })
     }
 
     /// A public account's own feeds apply its mutes and blocks, unless someone else is the viewer.

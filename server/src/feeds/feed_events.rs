@@ -7,7 +7,8 @@ use foldhash::HashMap;
 
 use super::cursor::LiveCursor;
 use super::feed::Source;
-use super::live::{Events, LiveEvent, Watch};
+use super::interest::Interest;
+use super::live::{Events, LiveEvent, Reading, Watch};
 use super::{Feed, FeedItem, Filter, PostRecord, Result, Selector, View};
 use crate::lists::ListKind;
 
@@ -22,14 +23,10 @@ impl Watch for FeedWatch {
     /// A post's id and serial.
     type Id = (i64, i64);
 
-    async fn events(
-        &self,
-        view: View,
-        changes: &[Arc<change::Model>],
-    ) -> Result<(View, Events<Self>)> {
+    async fn read(&self, view: View, changes: &[Arc<change::Model>]) -> Result<Reading<Self>> {
         let feed = view.feed(&self.selector, self.filter.clone()).await?;
         let events = feed.events(changes).await?;
-        Ok((feed.view, events))
+        Ok(Reading { events, interest: feed.interest(), view: feed.view })
     }
 }
 
@@ -77,6 +74,22 @@ impl Feed {
             events.push((LiveCursor::after(change.seq), event));
         }
         Ok(events)
+    }
+
+    /// Covers all that [`Feed::reads`], and all that could add to it.
+    fn interest(&self) -> Interest {
+        let rest = Interest {
+            new_topics: self.new_topics.clone(),
+            follower: self.follower,
+            ..Default::default()
+        };
+        match &self.source {
+            Source::Lists(_, lists) if self.is_open() => Interest { lists: lists.clone(), ..rest },
+            Source::Author(kind, owner) => Interest { lists: vec![kind.of(owner.row.id)], ..rest },
+            Source::Following(follows) => Interest { blogs: Some(follows.clone()), ..rest },
+            Source::Thread(_) => Interest { is_in_replies: true, ..rest },
+            _ => Interest::everything(),
+        }
     }
 
     /// Whether any list of `listing` is one that this feed reads.

@@ -4,7 +4,7 @@
 //! dormant follows and five thousand busy ones, but a merge in memory does.
 
 use super::records::{Blog, Follows, Reposters};
-use super::scan::{Candidate, Window};
+use super::scan::{Candidate, Position, Window};
 use super::{FeedItem, Result, View, VisiblePost};
 use crate::lists::{ListKind, is_own_blog_post, repost_time};
 use crate::sql;
@@ -20,36 +20,32 @@ impl View {
         window: Window,
         limit: usize,
     ) -> Result<Vec<Candidate>> {
-        let blogs = self.feeds().records::<Blog>(&follows.0).await?;
-        let commit = self.head().commit;
-        let mut found = Vec::with_capacity(3 * limit);
-        let mut contested = window;
-        for blog in &blogs {
-            // Most accounts have nothing recent enough, which their newest entry shows.
-            if blog.0.first().is_none_or(|newest| newest.candidate().position <= contested.lower) {
-                continue;
+        let newest = &self.feeds().caches.newest;
+        let mut unopened: Vec<_> = follows.0.iter().map(|it| (newest.bound(*it), *it)).collect();
+        let (mut found, mut cut_off) = (Vec::with_capacity(3 * limit), Vec::new());
+        let (mut contested, mut stride) = (window, limit);
+        // Those who wrote last go first. They fill the page, which rules out nearly all the others.
+        while !unopened.is_empty() {
+            let rest = unopened.len().saturating_sub(stride);
+            unopened.select_nth_unstable_by_key(rest, |(bound, _)| *bound);
+            let accounts: Vec<_> = unopened.drain(rest..).map(|(_, account)| account).collect();
+            for (account, blog) in
+                accounts.iter().zip(self.feeds().records::<Blog>(&accounts).await?)
+            {
+                blog.read(contested, limit, self.head().commit, &mut found);
+                cut_off.extend(blog.cut_off_at().map(|oldest| (oldest, *account)));
+                if found.len() >= 2 * limit {
+                    contested = window.keep_first(&mut found, limit);
+                }
             }
-            let older = &blog.0
-                [blog.0.partition_point(|entry| entry.candidate().position >= contested.upper)..];
-            let inside = &older
-                [..older.partition_point(|entry| entry.candidate().position > contested.lower)];
-            let inside =
-                inside.iter().filter(|entry| entry.since <= commit).map(|entry| entry.candidate());
-            if window.backward {
-                found.extend(inside.rev().take(limit))
-            } else {
-                found.extend(inside.take(limit))
-            }
-            if found.len() >= 2 * limit {
-                contested = window.keep_first(&mut found, limit);
-            }
+            contested = window.keep_first(&mut found, limit);
+            unopened.retain(|(bound, _)| {
+                Position { rank: 0, at: *bound, serial: i64::MAX } > contested.lower
+            });
+            stride *= 4;
         }
-        contested = window.keep_first(&mut found, limit);
-
-        let reaches_further =
-            |blog: &Blog| blog.cut_off_at().is_some_and(|oldest| oldest > contested.lower);
-        let deeper = follows.0.iter().zip(&blogs).filter(|(_, blog)| reaches_further(blog));
-        let deeper: Vec<_> = deeper.map(|(account, _)| ListKind::Blog.of(*account)).collect();
+        let deeper = cut_off.into_iter().filter(|(oldest, _)| *oldest > contested.lower);
+        let deeper: Vec<_> = deeper.map(|(_, account)| ListKind::Blog.of(account)).collect();
         if !deeper.is_empty() {
             found.extend(self.entries(&deeper, contested, limit, self.as_of()).await?);
             window.keep_first(&mut found, limit);

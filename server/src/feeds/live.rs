@@ -1,17 +1,15 @@
 //! Subscriptions: following the change log from a cursor, for whatever is being watched.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_stream::try_stream;
 use feedloom_entity::change;
 use futures_util::Stream;
-use tokio::time::sleep;
 
 use super::cursor::{Cursor, LiveCursor};
+use super::interest::Interest;
 use super::{Asker, Error, Feeds, Head, Result, View};
-
-const RETRY_DELAY: Duration = Duration::from_millis(500);
+use crate::store::wait_out;
 
 /// Something that can be subscribed to.
 pub trait Watch: Send + Sync + 'static {
@@ -19,14 +17,22 @@ pub trait Watch: Send + Sync + 'static {
     /// Names an item that has gone.
     type Id: Send;
 
-    /// What these changes mean to the asker, and the view in which to show that.
+    /// What these changes mean to the asker.
     ///
     /// Names are looked up afresh each time, as follows change and accounts and tags arrive.
-    fn events(
+    fn read(
         &self,
         view: View,
         changes: &[Arc<change::Model>],
-    ) -> impl Future<Output = Result<(View, Events<Self>)>> + Send;
+    ) -> impl Future<Output = Result<Reading<Self>>> + Send;
+}
+
+pub struct Reading<W: Watch + ?Sized> {
+    /// The one in which to show the events.
+    pub view: View,
+    pub events: Events<W>,
+    /// What to wait for next.
+    pub interest: Interest,
 }
 
 pub type Events<W> = Vec<(LiveCursor, LiveEvent<<W as Watch>::Item, <W as Watch>::Id>)>;
@@ -56,7 +62,7 @@ impl Feeds {
         watch: W,
         after: Option<String>,
     ) -> Result<impl Stream<Item = Result<LiveUpdate<W>>>> {
-        let mut heads = self.change_log.head.subscribe();
+        let watching = self.change_log.watched.clone();
         let view = self.view(&asker).await?;
         let mut head = view.head();
         let start = match after.map(|text| self.signer.decode(&text)).transpose()? {
@@ -74,51 +80,50 @@ impl Feeds {
             }
         };
         // A bad name fails now, and not at the first event.
-        watch.events(view, &[]).await?;
+        watch.read(view, &[]).await?;
 
         let mut seq = start.change;
         Ok(try_stream! {
+            let _watching = watching;
             loop {
-                if seq >= head.last_change {
-                    let Ok(next) = heads.wait_for(|head| head.last_change > seq).await.map(|head| *head) else { break };
-                    head = next;
-                }
-                let (view, events, reached) = match self.step(&asker, &watch, head, seq).await {
-                    // A client takes an error as final, and nothing is lost by waiting.
-                    Err(Error::Store(error)) if error.transient && !error.timed_out => {
-                        sleep(RETRY_DELAY).await;
-                        continue;
-                    }
-                    step => step?,
-                };
+                // A client takes an error as final, and nothing is lost by waiting.
+                let may_pass = |error: &Error| matches!(error, Error::Store(it) if it.transient && !it.timed_out);
+                let (reading, reached) = wait_out(may_pass, || self.step(&asker, &watch, head, seq)).await?;
+                let Reading { view, events, interest } = reading;
                 for (cursor, event) in events.into_iter().filter(|(cursor, _)| *cursor > start) {
                     yield LiveUpdate { view: view.clone(), cursor, event };
                 }
+                drop(view);
                 seq = reached;
+                if seq >= head.last_change {
+                    let interest = Interest { until: asker.expires_at(), ..interest };
+                    let wake = self.change_log.wait(head.commit, interest).await;
+                    (head, seq) = (wake.head, seq.max(wake.quiet_through));
+                }
                 tokio::task::coop::consume_budget().await;
             }
         })
     }
 
-    /// The events of some changes that follow `seq`, and the last of those changes.
+    /// Reads some changes that follow `seq`, and returns the last of them.
     async fn step<W: Watch>(
         self: &Arc<Self>,
         asker: &Asker,
         watch: &W,
         head: Head,
         seq: i64,
-    ) -> Result<(View, Events<W>, i64)> {
+    ) -> Result<(Reading<W>, i64)> {
         let view = self.view_at(head, asker).await?;
-        let changes = if seq < head.expired_change {
-            None
-        } else {
-            self.changes(seq, head.last_change).await?
+        let changes = match seq {
+            _ if seq >= head.last_change => Some(Vec::new()),
+            _ if seq < head.expired_change => None,
+            _ => self.changes(seq, head.last_change).await?,
         };
         let Some(changes) = changes else {
             let now = self.head().await?.last_change;
-            return Ok((view, vec![(LiveCursor::after(now), LiveEvent::Gap)], now));
+            let events = vec![(LiveCursor::after(now), LiveEvent::Gap)];
+            return Ok((Reading { view, events, interest: Interest::everything() }, now));
         };
-        let (view, events) = watch.events(view, &changes).await?;
-        Ok((view, events, seq + changes.len() as i64))
+        Ok((watch.read(view, &changes).await?, seq + changes.len() as i64))
     }
 }

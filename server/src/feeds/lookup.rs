@@ -103,14 +103,14 @@ impl View {
         Ok(found.into_flattened())
     }
 
-    /// The ids of those of `topics` that any post has had.
-    pub(super) async fn topic_ids(&self, topics: &[Topic<'_>]) -> Result<Vec<i64>> {
+    /// The ids of those of `topics` that any post has had, and the names of the rest.
+    pub(super) async fn topic_ids(&self, topics: &[Topic<'_>]) -> Result<(Vec<i64>, Vec<String>)> {
         let (known, last_topic) = (&self.feeds().caches.topic_ids, self.head().last_topic);
-        let (mut ids, mut unknown) = (Vec::new(), Vec::new());
+        let (mut ids, mut absent, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
         for name in topics.iter().map(|topic| without_nul(topic.name())) {
             match known.get(&name) {
                 Some(TopicId::Known(id)) => ids.push(id),
-                Some(TopicId::AbsentAt(last)) if last >= last_topic => {}
+                Some(TopicId::AbsentAt(last)) if last >= last_topic => absent.push(name),
                 _ => unknown.push(name),
             }
         }
@@ -121,10 +121,11 @@ impl View {
             for name in unknown {
                 let id = found.iter().find(|topic| topic.name == name).map(|topic| topic.id);
                 ids.extend(id);
+                absent.extend(id.is_none().then(|| name.clone()));
                 known.insert(name, id.map_or(TopicId::AbsentAt(last_topic), TopicId::Known));
             }
         }
-        Ok(ids)
+        Ok((ids, absent))
     }
 }
 

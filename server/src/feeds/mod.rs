@@ -16,10 +16,12 @@ mod feed;
 mod feed_events;
 mod filter;
 mod following;
+mod interest;
 mod label_log;
 mod live;
 mod loaders;
 mod lookup;
+mod newest;
 mod notifications;
 mod pager;
 mod recommended;
@@ -34,7 +36,6 @@ mod view;
 mod wanted;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use account_lists::AccountList;
 pub use action_log::LoggedAction;
@@ -91,13 +92,11 @@ impl Feeds {
         primary: Option<Store>,
         cache_bytes: u64,
     ) -> store::Result<Arc<Self>> {
-        let head = loop {
-            match latest_head(&store, primary.as_ref()).await {
-                Err(error) if error.transient => tracing::warn!(%error, "waiting to start"),
-                head => break head?,
-            }
-            tokio::time::sleep(Duration::from_secs(1)).await;
+        let is_transient = |error: &store::Error| {
+            tracing::warn!(%error, "cannot start yet");
+            error.transient
         };
+        let head = store::wait_out(is_transient, || latest_head(&store, primary.as_ref())).await?;
         let signer = cursor::Signer::new(&tables::head(store.reader()).await?)?;
         let caches = cache::Caches::new(cache_bytes, head.commit);
         Ok(Arc::new(Self {
@@ -110,9 +109,14 @@ impl Feeds {
         }))
     }
 
-    /// Fails if no query could be answered now.
-    pub async fn ping(&self) -> store::Result<()> {
-        self.head().await.map(drop)
+    /// The latest commit of any process. It fails if no query could be answered now.
+    pub async fn latest_commit(&self) -> store::Result<i64> {
+        Ok(self.head().await?.commit)
+    }
+
+    /// A commit that no view made from now on will be older than. It reads nothing.
+    pub fn known_commit(&self) -> i64 {
+        self.caches.commit()
     }
 
     pub async fn queued_actions(&self) -> store::Result<i64> {

@@ -11,7 +11,8 @@ use serde::Serialize;
 use tokio::try_join;
 
 use super::cursor::{ListIdentity, LiveCursor, PageCursor, Walk};
-use super::live::{LiveEvent, Watch};
+use super::interest::Interest;
+use super::live::{LiveEvent, Reading, Watch};
 use super::pager::{List, read};
 use super::scan::{Candidate, Position, Scan, Window, scan};
 use super::{AccountRecord, Error, Filter, Page, Paging, Result, View, VisiblePost};
@@ -50,6 +51,8 @@ pub struct Notifications {
     filter: Filter,
     /// The lists of posts that address the account. A post in several is of the first one's kind.
     post_lists: Vec<(Kind, i64)>,
+    /// Its list of mentions, while nobody has mentioned it.
+    new_topics: Vec<String>,
 }
 
 /// What a notification would be about.
@@ -76,7 +79,8 @@ impl View {
                 "an app's account alone can read its notifications",
             ));
         }
-        let mentions = self.topic_ids(&[Topic::Mention(&account.row.reference)]).await?;
+        let (mentions, new_topics) =
+            self.topic_ids(&[Topic::Mention(&account.row.reference)]).await?;
         let mut post_lists: Vec<_> =
             mentions.into_iter().map(|it| (Kind::Mention, ListKind::TopicNew.of(it))).collect();
         post_lists.extend([
@@ -89,7 +93,7 @@ impl View {
             .collect();
         let (view, is_open) =
             (self.on_behalf_of(account).await?.nested(), self.can_see_acts_of(account));
-        Ok(Notifications { view, account: id, is_open, kinds, filter, post_lists })
+        Ok(Notifications { view, account: id, is_open, kinds, filter, post_lists, new_topics })
     }
 }
 
@@ -247,10 +251,14 @@ impl Notifications {
         Ok((strength > Some(0)).then_some(LiveEvent::Added(notification)))
     }
 
+    fn own_lists(&self) -> [i64; 2] {
+        [ListKind::Posts, ListKind::Replies].map(|kind| kind.of(self.account))
+    }
+
     /// Whether one of the account's own posts was hidden or came back. Its likes and reposts went or
     /// came with it, and may be far too many to tell.
     async fn moves_many(&self, change: &change::Model) -> Result<bool> {
-        let own = [ListKind::Posts, ListKind::Replies].map(|kind| kind.of(self.account));
+        let own = self.own_lists();
         let [before, after] = [&change.before, &change.after]
             .map(|it| it.lists.iter().any(|list| own.contains(list)));
         if before == after || (after && !change.restored) {
@@ -360,17 +368,15 @@ impl Watch for NotificationWatch {
     type Item = Notification;
     type Id = NotificationId;
 
-    async fn events(
-        &self,
-        view: View,
-        changes: &[Arc<change::Model>],
-    ) -> Result<(View, Vec<(LiveCursor, Event)>)> {
+    async fn read(&self, view: View, changes: &[Arc<change::Model>]) -> Result<Reading<Self>> {
         let account = match &self.account {
             Some(typed) => view.find_account(typed).await?,
             None if view.is_named() => view.viewer(),
             None => return Err(Error::Unauthenticated("name an account, or read as a viewer")),
         };
-        let Some(account) = account else { return Ok((view, Vec::new())) };
+        let Some(account) = account else {
+            return Ok(Reading { view, events: Vec::new(), interest: Interest::everything() });
+        };
         let list = view.notifications(&account, self.kinds.clone(), self.filter.clone()).await?;
         let mut events = Vec::new();
         for change in changes.iter().filter(|_| list.is_open) {
@@ -389,6 +395,13 @@ impl Watch for NotificationWatch {
             };
             events.extend(event.map(|event| (LiveCursor::after(change.seq), event)));
         }
-        Ok((list.view, events))
+        let lists = list.post_lists.iter().map(|(_, list)| *list).chain(list.own_lists()).collect();
+        let interest = Interest {
+            lists,
+            new_topics: list.new_topics,
+            notified: Some(list.account),
+            ..Default::default()
+        };
+        Ok(Reading { view: list.view, events, interest })
     }
 }

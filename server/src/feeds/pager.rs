@@ -170,7 +170,7 @@ pub(super) async fn read<L: List>(
     as_of: Walk,
 ) -> Result<Vec<(Position, L::Item)>> {
     // Some more, for the hidden.
-    let mut stride = count + count / 4 + 1;
+    let mut stride = count + count / 16 + 1;
     let mut found = Vec::new();
     loop {
         let candidates = list.candidates(window, stride, as_of).await?;

@@ -110,9 +110,8 @@ impl Recommended {
             view.feeds().records::<AccountRecord>(&sample).await?,
         );
         let blogs = blogs.iter().zip(accounts).filter(|(_, account)| view.can_see_acts_of(account));
-        let reposts = blogs.flat_map(|(blog, _)| {
-            blog.0.iter().map(|it| it.candidate()).take_while(|it| it.position.at >= oldest)
-        });
+        let reposts =
+            blogs.flat_map(|(blog, _)| blog.candidates().take_while(|it| it.position.at >= oldest));
         let mut counts = HashMap::<i64, u8>::default();
         for engaged in likes.into_iter().chain(reposts) {
             let count = counts.entry(engaged.id).or_default();

@@ -1,11 +1,13 @@
 //! What the caches hold, and how each kind is read.
 
+use feedloom_entity::account::Profile;
 use feedloom_entity::label::Verdict;
+use feedloom_entity::post_content::Media;
 use feedloom_entity::{account, account_tally, community, post, post_content, post_tally};
 use foldhash::HashMap;
 
 use super::cache::{Cache, Caches, Record};
-use super::scan::{Candidate, Position};
+use super::scan::{Candidate, Position, Window};
 use crate::lists::ListKind;
 use crate::store::tables::{self, CONTENTS, POST_TALLIES, POSTS};
 use crate::store::{Result, Row, Session, Sql, any_of};
@@ -58,13 +60,8 @@ impl Record for PostRecord {
         let (row, content) = (&self.row, &self.content);
         let optional =
             [&row.category, &content.title, &content.url, &content.extra].into_iter().flatten();
-        let media = content
-            .media
-            .iter()
-            .flat_map(|media| media.alt.iter().chain(&media.thumbnail_url).chain([&media.url]));
-        let card = content.link_card.iter().flat_map(|card| {
-            card.image_url.iter().chain([&card.url, &card.title, &card.description])
-        });
+        let media = content.media.iter().flat_map(Media::texts);
+        let card = content.link_card.iter().flat_map(|card| card.texts());
         let media = media.chain(card).chain(content.facets.iter().map(|facet| &facet.value));
         let listed =
             content.tags.iter().chain(&*row.languages).chain(&*row.shown_labels).chain(media);
@@ -121,30 +118,28 @@ impl Record for AccountRecord {
     fn heap_bytes(&self) -> usize {
         let row = &self.row;
         let profiles = row.profile.iter().chain(&*row.fallback_profile);
-        let profile = profiles.flat_map(|it| {
-            [&it.display_name, &it.bio, &it.avatar_url, &it.banner_url, &it.location, &it.website]
-        });
         let community = self
             .community
             .iter()
             .flat_map(|it| [&it.about, &it.description, &it.rules, &it.settings]);
-        let optional = profile.chain(community).chain([&row.name_key, &row.handle]).flatten();
-        text_bytes(optional.chain([&row.reference])) + label_bytes(&row.labels)
+        let optional = community.chain([&row.name_key, &row.handle]).flatten();
+        text_bytes(profiles.flat_map(Profile::texts).chain(optional).chain([&row.reference]))
+            + label_bytes(&row.labels)
     }
 }
 
 /// The newest of an account's posts and reposts, newest first.
-pub struct Blog(pub Box<[BlogEntry]>);
+pub struct Blog(Box<[BlogEntry]>);
 
-pub struct BlogEntry {
+struct BlogEntry {
     at: i64,
     serial: i64,
     post: i64,
-    pub since: i64,
+    since: i64,
 }
 
 impl BlogEntry {
-    pub fn candidate(&self) -> Candidate {
+    fn candidate(&self) -> Candidate {
         Candidate {
             position: Position { rank: 0, at: self.at, serial: self.serial },
             id: self.post,
@@ -153,6 +148,24 @@ impl BlogEntry {
 }
 
 impl Blog {
+    pub fn candidates(&self) -> impl Iterator<Item = Candidate> {
+        self.0.iter().map(BlogEntry::candidate)
+    }
+
+    /// Adds the first `limit` entries of the window that were there at `commit`.
+    pub fn read(&self, window: Window, limit: usize, commit: i64, into: &mut Vec<Candidate>) {
+        let older =
+            &self.0[self.0.partition_point(|entry| entry.candidate().position >= window.upper)..];
+        let inside =
+            &older[..older.partition_point(|entry| entry.candidate().position > window.lower)];
+        let inside = inside.iter().filter(|entry| entry.since <= commit).map(BlogEntry::candidate);
+        if window.backward {
+            into.extend(inside.rev().take(limit))
+        } else {
+            into.extend(inside.take(limit))
+        }
+    }
+
     /// The oldest entry held, if the database may have older ones.
     pub fn cut_off_at(&self) -> Option<Position> {
         self.0.get(BLOG_ENTRIES - 1).map(|entry| entry.candidate().position)
@@ -179,6 +192,10 @@ impl Record for Blog {
             )
         };
         Ok(lists.into_iter().map(blog).collect())
+    }
+
+    fn on_cached(&self, account: i64, caches: &Caches) {
+        caches.newest.note(account, self.0.first().map_or(i64::MIN, |newest| newest.at));
     }
 
     fn heap_bytes(&self) -> usize {

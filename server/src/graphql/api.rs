@@ -7,9 +7,8 @@ use async_graphql::parser::{self, parse_query};
 use async_graphql::{Name, Request, Response, Schema, ServerError, Value};
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt};
-use tokio::time::{Instant, timeout};
 
-use super::error::{Code, TOO_SLOW, coded};
+use super::error::{Code, coded};
 use super::limits::{self, TextBudget};
 use super::persisted::PersistedQueries;
 use super::plan::Plan;
@@ -19,7 +18,6 @@ use crate::feeds::{Asker, Feeds};
 use crate::index::Writer;
 use crate::metrics::METRICS;
 use crate::source::status::SharedStatus;
-use crate::store::under_one_limit;
 
 const CACHED_PLANS: usize = 256;
 /// Longer queries usually carry their data inline, and do not come again.
@@ -31,7 +29,7 @@ type PlanKey = (String, Option<String>, Vec<(Name, Option<bool>)>);
 
 pub struct Api {
     schema: Schema<Query, Mutation, Subscription>,
-    limits: Limits,
+    pub limits: Limits,
     /// Clients send the same few queries over and over.
     plans: quick_cache::sync::Cache<PlanKey, Arc<Plan>>,
     persisted: PersistedQueries,
@@ -48,6 +46,11 @@ pub struct Prepared {
 impl Prepared {
     pub fn kind(&self) -> OperationType {
         self.plan.kind
+    }
+
+    /// Whether one asker would get the same response until the next commit.
+    pub fn depends_only_on_commit(&self) -> bool {
+        self.plan.depends_only_on_commit
     }
 }
 
@@ -82,7 +85,7 @@ impl Api {
         }
         self.limits.check(&plan, &request.variables)?;
         request.set_parsed_query(plan.document.clone());
-        let budget = Arc::<TextBudget>::default();
+        let budget = Arc::new(TextBudget::new(self.limits.response_bytes));
         let is_subscription = plan.kind == OperationType::Subscription;
         let seat = is_subscription.then(|| Seat::take(self.limits.subscriptions)).transpose()?;
         Ok(Prepared { request: request.data(asker).data(budget.clone()), plan, budget, seat })
@@ -141,17 +144,14 @@ impl Api {
     /// Runs a query or a mutation.
     pub fn execute(&self, prepared: Prepared) -> impl Future<Output = Response> + Send + use<> {
         let Prepared { request, plan, budget, .. } = prepared;
-        let (schema, limit) = (self.schema.clone(), self.limits.time);
+        let (schema, limits) = (self.schema.clone(), self.limits);
         async move {
             if plan.kind == OperationType::Mutation {
                 return finish(schema.execute(request).await, &plan, &budget);
             }
-            let started = Instant::now();
-            let response = timeout(limit, under_one_limit(schema.execute(request))).await;
-            METRICS.query_seconds.observe(started.elapsed().as_secs_f64());
-            match response {
+            match limits.in_time(schema.execute(request)).await {
                 Ok(response) => finish(response, &plan, &budget),
-                Err(_) => Response::from_errors(vec![coded(Code::TooCostly, TOO_SLOW)]),
+                Err(error) => Response::from_errors(vec![error]),
             }
         }
     }

@@ -11,7 +11,7 @@ use super::community::{Community, Membership};
 use super::label::LabelEvent;
 use super::post::Post;
 use super::post_result::ThreadItem;
-use super::rendered::ListedPost;
+use super::rendered::Items;
 use crate::feeds::{
     self, AccountRecord, FeedItem, ListedAd, LoggedAction, LoggedLabel, Page, Standing, View,
 };
@@ -57,17 +57,13 @@ pub struct FeedConnection(pub Page<FeedItem>);
 #[Object]
 impl FeedConnection {
     /// The posts, each with its cursor and its reposter.
-    async fn edges(&self) -> Vec<FeedEdge> {
-        edges(&self.0, |view, item, cursor| FeedEdge::new(view, item.clone(), cursor))
+    async fn edges(&self) -> Items<'_, FeedEdge> {
+        Items::of(&self.0)
     }
 
     /// The posts alone.
-    async fn nodes(&self) -> Vec<ListedPost> {
-        self.0
-            .items
-            .iter()
-            .map(|item| ListedPost(Post::new(&self.0.view, item.post.clone())))
-            .collect()
+    async fn nodes(&self) -> Items<'_, Post> {
+        Items::of(&self.0)
     }
 
     /// Where the page stands in the feed.
@@ -87,7 +83,7 @@ pub struct FeedEdge {
     /// In a page, the value to page on from. In a subscription, the value to resume from.
     cursor: String,
     /// The post.
-    node: ListedPost,
+    node: Post,
     /// The account whose repost put the post here, if one did.
     reposted_by: Option<Account>,
 }
@@ -96,13 +92,9 @@ impl FeedEdge {
     pub fn new(view: &View, item: FeedItem, cursor: String) -> Self {
         Self {
             cursor,
-            node: ListedPost(Post::new(view, item.post)),
+            node: Post::new(view, item.post),
             reposted_by: item.reposted_by.map(|account| Account::new(view, account)),
         }
-    }
-
-    pub fn post(&self) -> &Post {
-        &self.node.0
     }
 }
 

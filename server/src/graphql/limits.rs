@@ -10,26 +10,29 @@ use std::time::Duration;
 use async_graphql::parser::types::{ExecutableDocument, Selection, SelectionSet};
 use async_graphql::{ContextBase, Name, ServerError, Value, Variables};
 use async_graphql_value::Value as Argument;
+use tokio::time::{Instant, timeout};
 
-use super::error::{Code, coded};
+use super::error::{Code, TOO_SLOW, coded};
 use super::plan::{Plan, Selected, Variant};
 use crate::feeds::{DEFAULT_PAGE_SIZE, MAX_ANCESTORS, MAX_PAGE_SIZE};
+use crate::metrics::METRICS;
+use crate::store::under_one_limit;
 
 /// Of brackets of any kind, and of fragments. Reading a query recurses on each, so this guards the stack.
 pub const MAX_NESTING: usize = 128;
 /// An alias is repeated for every item of a list.
 const MAX_ALIAS_BYTES: usize = 256;
-/// Room for a document's other operations, which are expanded when it is validated.
-const SPARE_SELECTIONS: u64 = 10_000;
-/// A page of a hundred of the longest Hive posts is a tenth of this.
-const MAX_TEXT_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// The fields, aliases, spreads and directives of a document, with its fragments expanded.
+    pub selections: u64,
     /// Of fields within fields.
     pub depth: usize,
     /// The number of fields that a query could return.
     pub cost: u64,
+    /// Of users' text. A page of a hundred of the longest Hive posts is a tenth of the default.
+    pub response_bytes: usize,
     /// Of a query. A mutation waits for its commit, however long that takes.
     pub time: Duration,
     /// Of all clients together.
@@ -38,7 +41,14 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { depth: 32, cost: 100_000, time: Duration::from_secs(10), subscriptions: 20_000 }
+        Self {
+            selections: 10_000,
+            depth: 32,
+            cost: 100_000,
+            response_bytes: 64 << 20,
+            time: Duration::from_secs(10),
+            subscriptions: 20_000,
+        }
     }
 }
 
@@ -95,14 +105,21 @@ impl Limits {
     /// Refuses a document whose fragments cannot be expanded within the limits. Returns how many
     /// selections they come to.
     pub fn check_expansion(&self, document: &ExecutableDocument) -> Result<u64, ServerError> {
-        let allowed = self.cost.saturating_add(SPARE_SELECTIONS);
         let mut expansion =
-            Expansion { document, open: Vec::new(), left: allowed, limit: self.cost };
+            Expansion { document, open: Vec::new(), left: self.selections, limit: self.selections };
         let operations = document.operations.iter().map(|(_, it)| &it.node.selection_set);
         for set in operations.chain(document.fragments.values().map(|it| &it.node.selection_set)) {
             expansion.visit(&set.node, 0)?;
         }
-        Ok(allowed - expansion.left)
+        Ok(self.selections - expansion.left)
+    }
+
+    /// Cancels a query, and its SQL, when its time is up.
+    pub async fn in_time<T>(self, query: impl Future<Output = T>) -> Result<T, ServerError> {
+        let started = Instant::now();
+        let result = timeout(self.time, under_one_limit(query)).await;
+        METRICS.query_seconds.observe(started.elapsed().as_secs_f64());
+        result.map_err(|_| coded(Code::TooCostly, TOO_SLOW))
     }
 
     pub fn check(&self, plan: &Plan, variables: &Variables) -> Result<(), ServerError> {
@@ -138,7 +155,10 @@ impl<'a> Expansion<'a> {
             let too_large = || {
                 coded(
                     Code::TooCostly,
-                    format!("the query's cost is over the limit of {} fields", self.limit),
+                    format!(
+                        "with its fragments expanded, the query is over the limit of {} selections",
+                        self.limit
+                    ),
                 )
             };
             let mut size = 1 + selection.node.directives().len() as u64;
@@ -234,24 +254,30 @@ fn page_size(field: &Selected, variables: &Variables) -> u64 {
 }
 
 /// The bytes of users' text in one response. Cost counts fields, and one field can be a whole article.
-#[derive(Default)]
-pub struct TextBudget(AtomicUsize);
+pub struct TextBudget {
+    spent: AtomicUsize,
+    limit: usize,
+}
 
 impl TextBudget {
+    pub fn new(limit: usize) -> Self {
+        Self { spent: AtomicUsize::new(0), limit }
+    }
+
     /// Whether the response has room for `bytes` more. If not it will be refused, so anything may be returned.
     pub fn admits<T>(ctx: &ContextBase<'_, T>, bytes: usize) -> bool {
-        ctx.data_unchecked::<Arc<Self>>().0.fetch_add(bytes, Ordering::Relaxed) + bytes
-            <= MAX_TEXT_BYTES
+        let budget = ctx.data_unchecked::<Arc<Self>>();
+        budget.spent.fetch_add(bytes, Ordering::Relaxed) + bytes <= budget.limit
     }
 
     /// Judges the response just made, and starts afresh for a subscription's next.
     pub fn settle(&self) -> Result<(), ServerError> {
-        if self.0.swap(0, Ordering::Relaxed) <= MAX_TEXT_BYTES {
+        if self.spent.swap(0, Ordering::Relaxed) <= self.limit {
             return Ok(());
         }
         Err(coded(
             Code::TooCostly,
-            format!("the response would hold more than {} MiB of text", MAX_TEXT_BYTES >> 20),
+            format!("the response would hold more than {} bytes of text", self.limit),
         ))
     }
 }

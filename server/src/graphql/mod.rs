@@ -13,6 +13,7 @@ mod community;
 mod connection;
 mod error;
 mod explanation;
+mod json;
 mod label;
 mod limits;
 mod mutation;
@@ -25,6 +26,7 @@ mod post_result;
 mod query;
 mod relationship;
 mod rendered;
+mod reuse;
 mod source;
 mod subscription;
 #[cfg(test)]
@@ -34,6 +36,7 @@ use async_graphql::{SDLExportOptions, Schema, SchemaBuilder};
 
 pub use api::{Api, Prepared};
 pub use error::{Code, coded};
+pub use json::{json_text, write_json};
 pub use limits::Limits;
 
 use self::mutation::Mutation;

@@ -29,14 +29,6 @@ impl Post {
         Self { view: view.clone(), post }
     }
 
-    pub fn node_id(&self) -> ID {
-        NodeId::Post { id: self.record().row.id, serial: self.record().row.serial }.into()
-    }
-
-    pub fn visible(&self) -> &VisiblePost {
-        &self.post
-    }
-
     fn record(&self) -> &PostRecord {
         &self.post.record
     }
@@ -58,7 +50,7 @@ impl Post {
 impl Post {
     /// Opaque. A post made again after its deletion has the same `ref` and a new `id`.
     pub async fn id(&self) -> ID {
-        self.node_id()
+        NodeId::Post { id: self.record().row.id, serial: self.record().row.serial }.into()
     }
 
     /// Its name on its network, such as `hive:alice/permlink`.

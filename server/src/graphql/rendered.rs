@@ -4,29 +4,23 @@
 //! see them, is still decided for every request.
 
 use std::borrow::Cow;
+use std::marker::PhantomData;
 use std::sync::{Arc, Weak};
 
 use async_graphql::parser::types::Field;
 use async_graphql::registry::Registry;
-use async_graphql::{ContextSelectionSet, Name, OutputType, Pos, Positioned, ServerResult, Value};
+use async_graphql::resolver_utils::resolve_list;
+use async_graphql::{ContextSelectionSet, OutputType, Pos, Positioned, ServerResult, Value};
 use quick_cache::Weighter;
 
+use super::connection::FeedEdge;
+use super::json::{json_text, ready};
 use super::limits::TextBudget;
 use super::post::Post;
-use crate::feeds::{AccountRecord, PostRecord, VisiblePost};
+use crate::feeds::{AccountRecord, FeedItem, Page, PostRecord, View};
 
-/// An object with this one key is written out as the JSON text that it holds.
-const RAW_JSON: &str = "$serde_json::private::RawValue";
-
-/// Whether a field of this name, on a post or on anything inside one, reads only the post's and its
-/// author's records. A field that is not listed is never reused, so forgetting one is safe.
-pub fn depends_only_on_records(field: &str) -> bool {
-    const POST: &str = "id ref network author title text sponsored excerpt mentions category tags languages media facets linkCard createdAt editedAt depth \
-        likeCount downvoteCount quoteCount postCount repostCount replyCount descendantCount labels extra __typename";
-    const INSIDE: &str = "handle displayName bio avatarUrl bannerUrl location website reputation followerCount followingCount \
-        kind url thumbnailUrl alt byteStart byteEnd description imageUrl labeler value expiresAt";
-    POST.split(' ').chain(INSIDE.split(' ')).any(|name| name == field)
-}
+/// Rendered in place of a cursor, which differs from page to page. No user's text holds a NUL.
+const BLANK_CURSOR: (&str, &str) = ("\0", r#""\u0000""#);
 
 /// Stands for what a selection set asks, in any query. The default marks one that is not reusable.
 ///
@@ -36,6 +30,10 @@ pub fn depends_only_on_records(field: &str) -> bool {
 pub struct SelectionId(Pos);
 
 impl SelectionId {
+    fn of(field: &Positioned<Field>) -> Self {
+        Self(field.node.selection_set.pos)
+    }
+
     pub fn from_hash(hash: u64) -> Self {
         Self(Pos { line: (hash >> u32::BITS) as usize, column: hash as u32 as usize })
     }
@@ -47,14 +45,74 @@ impl From<SelectionId> for Pos {
     }
 }
 
-/// A selection and a post.
-type Key = (SelectionId, i64);
+/// How the schema shows an item of a feed.
+pub trait Shape: OutputType {
+    const IS_EDGE: bool;
+
+    fn of(view: &View, item: &FeedItem, cursor: impl FnOnce() -> String) -> Self;
+}
+
+impl Shape for Post {
+    const IS_EDGE: bool = false;
+
+    fn of(view: &View, item: &FeedItem, _: impl FnOnce() -> String) -> Self {
+        Self::new(view, item.post.clone())
+    }
+}
+
+impl Shape for FeedEdge {
+    const IS_EDGE: bool = true;
+
+    fn of(view: &View, item: &FeedItem, cursor: impl FnOnce() -> String) -> Self {
+        Self::new(view, item.clone(), cursor())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Key {
+    selection: SelectionId,
+    is_edge: bool,
+    post: i64,
+    reposter: Option<i64>,
+}
 
 struct Json {
-    /// A change makes a new record, so the same record means the same JSON.
+    /// A change makes a new record, so the same records mean the same JSON.
     post: Weak<PostRecord>,
     author: Weak<AccountRecord>,
-    text: String,
+    reposter: Option<Weak<AccountRecord>>,
+    text: Box<str>,
+    /// Where the cursor goes.
+    blanks: Box<[usize]>,
+}
+
+impl Json {
+    fn new(item: &FeedItem, value: &Value) -> Self {
+        let text = json_text(value);
+        Self {
+            post: Arc::downgrade(&item.post.record),
+            author: Arc::downgrade(&item.post.author),
+            reposter: item.reposted_by.as_ref().map(Arc::downgrade),
+            blanks: text.match_indices(BLANK_CURSOR.1).map(|(start, _)| start).collect(),
+            text: text.as_str().into(),
+        }
+    }
+
+    fn is_of(&self, FeedItem { post, reposted_by }: &FeedItem) -> bool {
+        self.post.as_ptr() == Arc::as_ptr(&post.record)
+            && self.author.as_ptr() == Arc::as_ptr(&post.author)
+            && self.reposter.as_ref().map(Weak::as_ptr) == reposted_by.as_ref().map(Arc::as_ptr)
+    }
+
+    fn write(&self, cursor: impl Fn() -> String, into: &mut String) {
+        let mut written = 0;
+        for &blank in &self.blanks {
+            // A cursor has nothing that JSON would escape.
+            into.extend([&self.text[written..blank], "\"", &cursor(), "\""]);
+            written = blank + BLANK_CURSOR.1.len();
+        }
+        into.push_str(&self.text[written..]);
+    }
 }
 
 #[derive(Clone)]
@@ -63,7 +121,7 @@ struct Bytes;
 impl Weighter<Key, Arc<Json>> for Bytes {
     fn weight(&self, _: &Key, json: &Arc<Json>) -> u64 {
         // A weak pointer keeps the record's own allocation.
-        (size_of::<(Key, Json, PostRecord)>() + json.text.capacity()) as u64
+        (size_of::<(Key, Json, PostRecord)>() + json.text.len()) as u64
     }
 }
 
@@ -77,18 +135,48 @@ impl RenderedPosts {
             cache: quick_cache::sync::Cache::with_weighter((bytes / 1024) as usize, bytes, Bytes),
         }
     }
+
+    /// `None` once the response is too large, when it will be refused.
+    async fn json<T: Shape>(
+        &self,
+        ctx: &ContextSelectionSet<'_>,
+        field: &Positioned<Field>,
+        view: &View,
+        item: &FeedItem,
+    ) -> ServerResult<Option<Arc<Json>>> {
+        let key = Key {
+            selection: SelectionId::of(field),
+            is_edge: T::IS_EDGE,
+            post: item.post.record.row.id,
+            reposter: item.reposted_by.as_ref().map(|account| account.row.id),
+        };
+        if let Some(json) = self.cache.get(&key).filter(|json| json.is_of(item)) {
+            return Ok(TextBudget::admits(ctx, json.text.len()).then_some(json));
+        }
+        let shape = T::of(view, item, || BLANK_CURSOR.0.into());
+        let json = Arc::new(Json::new(item, &Box::pin(shape.resolve(ctx, field)).await?));
+        Ok(TextBudget::admits(ctx, 0)
+            .then_some(json)
+            .inspect(|json| self.cache.insert(key, json.clone())))
+    }
 }
 
-/// A [`Post`] in a list. In the schema it is just a `Post`.
-pub struct ListedPost(pub Post);
+/// The items of a page. In the schema they are just a list of `T`.
+pub struct Items<'a, T>(&'a Page<FeedItem>, PhantomData<T>);
 
-impl OutputType for ListedPost {
+impl<'a, T> Items<'a, T> {
+    pub fn of(page: &'a Page<FeedItem>) -> Self {
+        Self(page, PhantomData)
+    }
+}
+
+impl<T: Shape> OutputType for Items<'_, T> {
     fn type_name() -> Cow<'static, str> {
-        Post::type_name()
+        Vec::<T>::type_name()
     }
 
     fn create_type_info(registry: &mut Registry) -> String {
-        Post::create_type_info(registry)
+        Vec::<T>::create_type_info(registry)
     }
 
     async fn resolve(
@@ -96,36 +184,61 @@ impl OutputType for ListedPost {
         ctx: &ContextSelectionSet<'_>,
         field: &Positioned<Field>,
     ) -> ServerResult<Value> {
-        let selection = SelectionId(field.node.selection_set.pos);
-        if selection == SelectionId::default() {
-            return self.0.resolve(ctx, field).await;
+        let Page { view, items, .. } = self.0;
+        let cursor = |index| move || self.0.cursor(index).unwrap_or_default();
+        if SelectionId::of(field) == SelectionId::default() {
+            let shapes: Vec<_> = items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| T::of(view, item, cursor(index)))
+                .collect();
+            return Box::pin(resolve_list(ctx, field, shapes, Some(items.len()))).await;
         }
-        let VisiblePost { record, author, .. } = self.0.visible();
-        let (cache, key) =
-            (&ctx.data_unchecked::<RenderedPosts>().cache, (selection, record.row.id));
-        let is_current = |json: &Arc<Json>| {
-            json.post.as_ptr() == Arc::as_ptr(record) && json.author.as_ptr() == Arc::as_ptr(author)
-        };
-        let text = match cache.get(&key).filter(is_current) {
-            Some(json) if TextBudget::admits(ctx, json.text.len()) => json.text.clone(),
-            Some(_) => return Ok(Value::Null),
-            None => {
-                let value = self.0.resolve(ctx, field).await?;
-                if !TextBudget::admits(ctx, 0) {
-                    return Ok(Value::Null);
-                }
-                let text = serde_json::to_string(&value).expect("GraphQL values always serialize");
-                cache.insert(
-                    key,
-                    Arc::new(Json {
-                        post: Arc::downgrade(record),
-                        author: Arc::downgrade(author),
-                        text: text.clone(),
-                    }),
-                );
-                text
-            }
-        };
-        Ok(Value::Object([(Name::new(RAW_JSON), Value::String(text))].into()))
+        let (rendered, mut parts) =
+            (ctx.data_unchecked::<RenderedPosts>(), Vec::with_capacity(items.len()));
+        for item in items {
+            parts.extend(rendered.json::<T>(ctx, field, view, item).await?);
+        }
+        let mut list = String::with_capacity(parts.iter().map(|json| json.text.len() + 64).sum());
+        list.push('[');
+        for (index, json) in parts.iter().enumerate() {
+            list.extend((index > 0).then_some(','));
+            json.write(cursor(index), &mut list);
+        }
+        list.push(']');
+        Ok(ready(list))
+    }
+}
+
+/// An edge that many subscribers may be sent. In the schema it is just a `FeedEdge`.
+pub struct LiveEdge {
+    pub view: View,
+    pub item: FeedItem,
+    pub cursor: String,
+}
+
+impl OutputType for LiveEdge {
+    fn type_name() -> Cow<'static, str> {
+        FeedEdge::type_name()
+    }
+
+    fn create_type_info(registry: &mut Registry) -> String {
+        FeedEdge::create_type_info(registry)
+    }
+
+    async fn resolve(
+        &self,
+        ctx: &ContextSelectionSet<'_>,
+        field: &Positioned<Field>,
+    ) -> ServerResult<Value> {
+        let (Self { view, item, .. }, cursor) = (self, || self.cursor.clone());
+        if SelectionId::of(field) == SelectionId::default() {
+            return Box::pin(FeedEdge::of(view, item, cursor).resolve(ctx, field)).await;
+        }
+        let json =
+            ctx.data_unchecked::<RenderedPosts>().json::<FeedEdge>(ctx, field, view, item).await?;
+        let mut edge = String::new();
+        json.inspect(|json| json.write(cursor, &mut edge));
+        Ok(ready(edge))
     }
 }

@@ -5,10 +5,10 @@ use async_graphql::{Context, Enum, ID, OneofObject, SimpleObject, Subscription};
 use futures_util::{Stream, TryStreamExt};
 
 use super::arguments::{self, FeedFilter};
-use super::connection::FeedEdge;
 use super::error::{Code, FieldError, Result};
 use super::node::NodeId;
 use super::notification::{self, NotificationEvent, NotificationKind};
+use super::rendered::LiveEdge;
 use crate::feeds::{
     Asker, FeedWatch, Feeds, LiveEvent, LiveUpdate, NotificationWatch, Selector, Sort, Watch,
 };
@@ -59,7 +59,7 @@ pub struct FeedEvent {
     /// The post's `id`, unless this is a gap.
     post_id: Option<ID>,
     /// The post as it is now, if it was added or updated.
-    edge: Option<FeedEdge>,
+    edge: Option<LiveEdge>,
 }
 
 /// What happened, to which item, or to which that has gone.
@@ -77,14 +77,10 @@ pub fn describe<Item, Id>(event: LiveEvent<Item, Id>) -> (FeedEventKind, Option<
 impl From<LiveUpdate<FeedWatch>> for FeedEvent {
     fn from(LiveUpdate { view, cursor, event }: LiveUpdate<FeedWatch>) -> Self {
         let (cursor, (kind, item, removed)) = (view.encode_live(cursor), describe(event));
-        let edge = item.map(|item| FeedEdge::new(&view, item, cursor.clone()));
-        let removed = removed.map(|(id, serial)| NodeId::Post { id, serial }.into());
-        Self {
-            kind,
-            cursor,
-            post_id: edge.as_ref().map(|edge| edge.post().node_id()).or(removed),
-            edge,
-        }
+        let post = item.as_ref().map(|item| &item.post.record.row).map(|row| (row.id, row.serial));
+        let post_id = post.or(removed).map(|(id, serial)| NodeId::Post { id, serial }.into());
+        let edge = item.map(|item| LiveEdge { view, item, cursor: cursor.clone() });
+        Self { kind, cursor, post_id, edge }
     }
 }
 
@@ -128,10 +124,10 @@ impl Subscription {
         filter: Option<FeedFilter>,
         #[graphql(desc = "A page's `liveCursor`, or the last `cursor` received. Defaults to now.")]
         after: Option<String>,
-    ) -> Result<impl Stream<Item = Result<FeedEdge>> + use<>> {
+    ) -> Result<impl Stream<Item = Result<LiveEdge>> + use<>> {
         Ok(updates(ctx, watch(feed, filter), after).await?.try_filter_map(|LiveUpdate { view, cursor, event }| {
             ready(match event {
-                LiveEvent::Added(item) => Ok(Some(FeedEdge::new(&view, item, view.encode_live(cursor)))),
+                LiveEvent::Added(item) => Ok(Some(LiveEdge { cursor: view.encode_live(cursor), view, item })),
                 LiveEvent::Gap => {
                     let message = "the cursor is older than the history kept; fetch the feed again and use its `liveCursor`";
                     Err(FieldError(Code::CursorExpired, message.into()))

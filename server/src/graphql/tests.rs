@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_graphql::Request;
 use serde_json::Value;
 
-use super::{Api, Limits, schema_builder, sdl};
+use super::{Api, Limits, json_text, schema_builder, sdl};
 use crate::feeds::{Asker, Feeds};
 use crate::index::{History, Writer};
 use crate::simulate::Simulator;
@@ -82,7 +82,10 @@ async fn statements_do_not_grow_with_the_page() {
                 .unwrap();
             statements.push(store.reader().statements() - before);
             assert!(
-                page.data.into_json().unwrap()["list"]["nodes"].as_array().unwrap().len()
+                serde_json::from_str::<Value>(&json_text(&page.data)).unwrap()["list"]["nodes"]
+                    .as_array()
+                    .unwrap()
+                    .len()
                     >= size.min(40),
                 "{list}"
             );

@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use async_graphql::ServerError;
 use axum::http::HeaderMap;
 use subtle::ConstantTimeEq;
 
 use super::Server;
-use super::rate::Client;
 use crate::feeds::{Asker, Identity};
 
 /// Kept out of logs by its `Debug`.
@@ -37,11 +35,6 @@ pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 impl Server {
-    /// Counts a request against its client's allowance. The admin has no limit.
-    pub(super) fn charge(&self, asker: &Asker, client: Client) -> Result<(), ServerError> {
-        if asker.is_admin { Ok(()) } else { self.rate.charge(client) }
-    }
-
     /// `field` gives the value of a header, or of the same name in a WebSocket's first message.
     pub(super) fn asker<'a>(&self, field: impl Fn(&str) -> Option<&'a str>) -> Asker {
         let token = field("authorization").and_then(|value| value.split_once(' '));

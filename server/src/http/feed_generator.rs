@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use feedloom_entity::Network;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shrike::syntax::{Handle, RecordKey};
 
-use crate::feeds::{self, Asker, Feeds, Filter, MAX_PAGE_SIZE, Paging, Selector, Sort};
+use super::Server;
+use super::connections::Peer;
+use crate::feeds::{self, Asker, Filter, MAX_PAGE_SIZE, Paging, Selector, Sort};
 use crate::source::bluesky::Did;
 
 const DEFAULT_LIMIT: u8 = 50;
@@ -45,13 +47,13 @@ fn default_feeds() -> BTreeMap<RecordKey, List> {
 }
 
 struct Skeletons {
-    feeds: Arc<Feeds>,
+    server: Arc<Server>,
     /// By the URI of the feed's record.
     lists: BTreeMap<String, List>,
 }
 
 impl FeedGenerator {
-    pub fn routes(self, feeds: Arc<Feeds>) -> Router {
+    pub fn routes(self, server: Arc<Server>) -> Router {
         let Self { hostname, publisher, feeds: lists } = self;
         let uri = |key| format!("at://{publisher}/app.bsky.feed.generator/{key}");
         let lists: BTreeMap<_, _> = lists.into_iter().map(|(key, list)| (uri(key), list)).collect();
@@ -69,7 +71,7 @@ impl FeedGenerator {
                 get(Json(json!({ "did": did, "feeds": described }))),
             )
             .route("/xrpc/app.bsky.feed.getFeedSkeleton", get(skeleton))
-            .with_state(Arc::new(Skeletons { feeds, lists }))
+            .with_state(Arc::new(Skeletons { server, lists }))
     }
 }
 
@@ -105,8 +107,14 @@ impl IntoResponse for Refusal {
 
 async fn skeleton(
     State(skeletons): State<Arc<Skeletons>>,
+    Extension(Peer(peer)): Extension<Peer>,
+    headers: HeaderMap,
     parameters: Result<Query<Parameters>, QueryRejection>,
 ) -> Result<Json<Value>, Refusal> {
+    let Server { api, clients, feeds, .. } = &*skeletons.server;
+    clients.charge(clients.client(peer.ip(), &headers)).map_err(|error| {
+        Refusal(StatusCode::TOO_MANY_REQUESTS, "RateLimitExceeded", error.message)
+    })?;
     let Query(Parameters { feed, limit, cursor }) = parameters.map_err(Refusal::invalid)?;
     let Some(List { sort, tag, language }) = skeletons.lists.get(&feed).cloned() else {
         return Err(Refusal(
@@ -124,8 +132,12 @@ async fn skeleton(
     let filter = Filter { network: Some(Network::Bluesky), language, hide_labels: None };
     let after = cursor.filter(|cursor| !cursor.is_empty());
     let paging = Paging { first: Some(limit.into()), after, ..Default::default() };
-    let feed = skeletons.feeds.view(&Asker::default()).await?.feed(&selector, filter).await?;
-    let page = feed.page(&paging).await?;
+    let page = async {
+        feeds.view(&Asker::default()).await?.feed(&selector, filter).await?.page(&paging).await
+    };
+    let page = api.limits.in_time(page).await.map_err(|error| {
+        Refusal(StatusCode::GATEWAY_TIMEOUT, "UpstreamTimeout", error.message)
+    })??;
 
     let posts: Vec<_> =
         page.items.iter().map(|item| json!({ "post": item.post.record.row.reference })).collect();

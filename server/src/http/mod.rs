@@ -1,14 +1,18 @@
 //! The HTTP server: GraphQL over GET, POST, WebSocket and SSE, the reader, the playground and health checks.
 
 mod auth;
-pub mod connections;
+mod clients;
+mod connections;
 mod feed_generator;
 mod graphql;
 mod jwt;
+mod limits;
 mod monitor;
+mod parameters;
 mod playground;
-mod rate;
 mod reader;
+mod reply;
+mod shared;
 mod sse;
 mod websocket;
 
@@ -17,7 +21,6 @@ use std::time::Duration;
 
 use anyhow::Context;
 use axum::Router;
-use axum::extract::DefaultBodyLimit;
 use axum::http::header::RETRY_AFTER;
 use axum::http::{HeaderValue, Method};
 use axum::routing::get;
@@ -28,21 +31,24 @@ use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 pub use auth::AdminToken;
+pub use clients::Clients;
 pub use feed_generator::FeedGenerator;
 pub use jwt::{JwtSettings, JwtVerifier};
+pub use limits::ClientLimits;
 pub use monitor::Monitor;
-pub use rate::RateLimit;
+pub use shared::SharedResponses;
 
+use crate::feeds::Feeds;
 use crate::graphql::Api;
 
 pub struct Server {
     pub api: Api,
+    pub feeds: Arc<Feeds>,
+    pub responses: SharedResponses,
     pub admin_token: Option<AdminToken>,
     pub jwt: Option<JwtVerifier>,
-    pub max_request_bytes: usize,
-    pub rate: RateLimit,
-    /// How long a client may take to send a request, or go without reading.
-    pub patience: Duration,
+    pub limits: ClientLimits,
+    pub clients: Clients,
     /// Empty allows any.
     pub cors_origins: Vec<HeaderValue>,
     pub stopping: CancellationToken,
@@ -51,13 +57,12 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn router(self) -> Router {
-        let server = Arc::new(self);
+    pub fn router(self: &Arc<Self>) -> Router {
         // Any origin is safe by default: credentials travel in headers, never in cookies.
-        let origins = if server.cors_origins.is_empty() {
+        let origins = if self.cors_origins.is_empty() {
             AllowOrigin::any()
         } else {
-            server.cors_origins.clone().into()
+            self.cors_origins.clone().into()
         };
         let cors = CorsLayer::new()
             .allow_origin(origins)
@@ -70,7 +75,6 @@ impl Server {
         let endpoint = get(graphql::get).post(graphql::post).layer(cors);
         Router::new()
             .route("/graphql", endpoint)
-            .layer(DefaultBodyLimit::max(server.max_request_bytes))
             .merge(reader::routes())
             .merge(playground::routes())
             .layer(
@@ -78,7 +82,7 @@ impl Server {
                     .quality(CompressionLevel::Fastest)
                     .compress_when(worth_compressing),
             )
-            .with_state(server)
+            .with_state(self.clone())
     }
 }
 

@@ -44,7 +44,7 @@ impl Monitor {
 
 /// A source's upstream plays no part: what is stored can be served without it.
 async fn readiness(State(monitor): State<Arc<Monitor>>) -> (StatusCode, &'static str) {
-    if !matches!(timeout(PATIENCE, monitor.feeds.ping()).await, Ok(Ok(()))) {
+    if !matches!(timeout(PATIENCE, monitor.feeds.latest_commit()).await, Ok(Ok(_))) {
         (StatusCode::SERVICE_UNAVAILABLE, "the database cannot be read, or its replica lags\n")
     } else if monitor.writer.is_failing() {
         (StatusCode::SERVICE_UNAVAILABLE, "the database cannot be written; the log has the cause\n")

@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Server;
+use crate::graphql::json_text;
 
 /// Keeps proxies from dropping a quiet stream, and finds peers that have gone.
 const KEEP_ALIVE: Duration = Duration::from_secs(12);
@@ -22,13 +23,12 @@ pub fn respond(
     responses: impl Stream<Item = async_graphql::Response> + Send + 'static,
 ) -> Response {
     let (outbox, mut queued) = mpsc::channel(QUEUED_EVENTS);
-    let patience = server.patience;
+    let patience = server.limits.patience;
     // A task of its own, so that a blocked connection never holds it in the middle of a read.
     let task = AbortOnDropHandle::new(tokio::spawn(async move {
         let mut responses = std::pin::pin!(responses);
         while let Some(response) = responses.next().await {
-            let next = Event::default().event("next").json_data(&response);
-            let next = next.expect("GraphQL values always serialize");
+            let next = Event::default().event("next").data(json_text(&response));
             if outbox.send_timeout(next, patience).await.is_err() {
                 return;
             }

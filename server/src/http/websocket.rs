@@ -14,23 +14,23 @@ use axum::response::Response;
 use foldhash::HashMap;
 use futures_util::{SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, interval_at, sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Server;
 use super::auth::header;
-use super::graphql::{Parameters, parse};
-use super::rate::Client;
-use crate::feeds::Asker;
-use crate::graphql::{Code, coded};
+use super::limits::Caller;
+use super::parameters::{Parameters, parse};
+use super::reply::Reply;
+use crate::graphql::{Code, coded, json_text};
 
 const PROTOCOL: &str = "graphql-transport-ws";
 const INIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Keeps proxies from dropping a quiet socket, and finds peers that have gone.
 const PING_INTERVAL: Duration = Duration::from_secs(20);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
-const MAX_OPERATIONS: usize = 100;
 /// When these are waiting, a slow reader's subscriptions pause. They lose nothing, as they read a log.
 const QUEUED_MESSAGES: usize = 32;
 
@@ -40,15 +40,26 @@ struct Close(u16, &'static str);
 const RESTARTING: Close = Close(1012, "The server is restarting");
 const TOO_SLOW: Close = Close(1013, "The client stopped reading");
 const GONE: Close = Close(1000, "");
+const TOO_LARGE: Close = Close(4400, "The message is too large or malformed");
+const INVALID: Close = Close(4400, "Invalid message");
+
+/// The payload stays text until its size is known.
+#[derive(Deserialize)]
+struct Incoming {
+    #[serde(rename = "type")]
+    kind: Kind,
+    id: Option<Arc<str>>,
+    payload: Option<Box<RawValue>>,
+}
 
 #[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Incoming {
-    ConnectionInit { payload: Option<serde_json::Value> },
-    Subscribe { id: String, payload: Parameters },
-    Complete { id: String },
-    Ping {},
-    Pong {},
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    ConnectionInit,
+    Subscribe,
+    Complete,
+    Ping,
+    Pong,
 }
 
 #[derive(Serialize)]
@@ -63,7 +74,7 @@ enum Outgoing<'a> {
 
 impl From<Outgoing<'_>> for Message {
     fn from(message: Outgoing) -> Self {
-        Self::text(serde_json::to_string(&message).expect("GraphQL values always serialize"))
+        Self::text(json_text(&message))
     }
 }
 
@@ -80,9 +91,13 @@ pub fn accept(
     server: Arc<Server>,
     upgrade: WebSocketUpgrade,
     headers: HeaderMap,
-    client: Client,
+    caller: Caller,
 ) -> Response {
-    let limit = server.max_request_bytes;
+    let held = match server.hold(&caller) {
+        Ok(held) => held,
+        Err(error) => return Reply(&headers).too_many(error),
+    };
+    let limit = server.limits.request_bytes;
     let upgrade = upgrade
         .protocols([PROTOCOL])
         .max_message_size(limit)
@@ -95,8 +110,8 @@ pub fn accept(
             server,
             socket,
             headers,
-            client,
-            asker: None,
+            caller,
+            is_initialized: false,
             operations: HashMap::default(),
             runs: 0,
             outbox,
@@ -110,7 +125,7 @@ pub fn accept(
             session.socket.flush().await
         };
         timeout(CLOSE_TIMEOUT, closing).await.ok();
-        drop(tracked);
+        drop((held, tracked));
     })
 }
 
@@ -118,9 +133,9 @@ struct Session {
     server: Arc<Server>,
     socket: WebSocket,
     headers: HeaderMap,
-    client: Client,
-    /// Known once the client has sent `connection_init`.
-    asker: Option<Asker>,
+    /// `connection_init` can say again who is asking.
+    caller: Caller,
+    is_initialized: bool,
     operations: HashMap<Arc<str>, (u64, AbortOnDropHandle<()>)>,
     runs: u64,
     outbox: mpsc::Sender<Queued>,
@@ -142,19 +157,19 @@ impl Session {
         loop {
             let outgoing = tokio::select! {
                 () = &mut stopped => return Err(RESTARTING),
-                () = &mut init_deadline, if self.asker.is_none() => return Err(Close(4408, "Connection initialisation timeout")),
+                () = &mut init_deadline, if !self.is_initialized => return Err(Close(4408, "Connection initialisation timeout")),
                 _ = pings.tick() => vec![Message::Ping(Default::default())],
                 _ = queued.recv_many(&mut ready, QUEUED_MESSAGES) => ready.drain(..).filter_map(|it| self.release(it)).collect(),
                 incoming = self.socket.recv() => match incoming {
                     Some(Ok(Message::Text(text))) => self.handle(&text)?.into_iter().collect(),
                     Some(Ok(Message::Ping(_) | Message::Pong(_))) => continue,
                     Some(Ok(Message::Binary(_))) => return Err(Close(4400, "Messages must be text")),
-                    Some(Err(_)) => return Err(Close(4400, "The message is too large or malformed")),
+                    Some(Err(_)) => return Err(TOO_LARGE),
                     Some(Ok(Message::Close(_))) | None => return Err(GONE),
                 },
             };
             let mut outgoing = futures_util::stream::iter(outgoing).map(Ok);
-            timeout(self.server.patience, self.socket.send_all(&mut outgoing))
+            timeout(self.server.limits.patience, self.socket.send_all(&mut outgoing))
                 .await
                 .map_err(|_| TOO_SLOW)?
                 .map_err(|_| GONE)?;
@@ -171,45 +186,62 @@ impl Session {
     }
 
     fn handle(&mut self, text: &str) -> Result<Option<Message>, Close> {
-        Ok(match parse(text).map_err(|_| Close(4400, "Invalid message"))? {
-            Incoming::ConnectionInit { .. } if self.asker.is_some() => {
-                return Err(Close(4429, "Too many initialisation requests"));
+        let Incoming { kind, id, payload } = parse(text).map_err(|_| INVALID)?;
+        let payload = payload.as_deref().map(RawValue::get);
+        Ok(match kind {
+            Kind::ConnectionInit => Some(self.initialize(payload.unwrap_or("null"))?),
+            Kind::Subscribe => {
+                let parameters = payload.and_then(|json| Parameters::from_json(json).ok());
+                self.start(id.ok_or(INVALID)?, parameters.ok_or(INVALID)?)?
             }
-            Incoming::ConnectionInit { payload } => {
-                let fields = payload.as_ref().and_then(serde_json::Value::as_object);
-                let given = |name: &str| {
-                    fields?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str()
-                };
-                self.asker = Some(
-                    self.server.asker(|name| given(name).or_else(|| header(&self.headers, name))),
-                );
-                Some(Outgoing::ConnectionAck.into())
-            }
-            Incoming::Subscribe { id, payload } => self.start(id.into(), payload)?,
-            Incoming::Complete { id } => self.operations.remove(id.as_str()).and(None),
-            Incoming::Ping {} => Some(Outgoing::Pong.into()),
-            Incoming::Pong {} => None,
+            Kind::Complete => self.operations.remove(&id.ok_or(INVALID)?).and(None),
+            Kind::Ping => Some(Outgoing::Pong.into()),
+            Kind::Pong => None,
         })
+    }
+
+    fn initialize(&mut self, payload: &str) -> Result<Message, Close> {
+        if std::mem::replace(&mut self.is_initialized, true) {
+            return Err(Close(4429, "Too many initialisation requests"));
+        }
+        if payload.len() > self.server.limits.variables_bytes {
+            return Err(TOO_LARGE);
+        }
+        let payload: serde_json::Value = parse(payload).map_err(|_| INVALID)?;
+        let given = |name: &str| {
+            payload.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?.1.as_str()
+        };
+        self.caller.asker =
+            self.server.asker(|name| given(name).or_else(|| header(&self.headers, name)));
+        Ok(Outgoing::ConnectionAck.into())
     }
 
     /// Each operation is a task, so that a blocked socket never holds one in the middle of a read.
     fn start(&mut self, id: Arc<str>, parameters: Parameters) -> Result<Option<Message>, Close> {
-        let asker = self.asker.clone().ok_or(Close(4401, "Unauthorized"))?;
+        if !self.is_initialized {
+            return Err(Close(4401, "Unauthorized"));
+        }
         if self.operations.contains_key(&id) {
             return Err(Close(4409, "Subscriber for this id already exists"));
         }
-        let prepared = if self.operations.len() < MAX_OPERATIONS {
-            self.server
-                .charge(&asker, self.client)
-                .and_then(|()| self.server.api.prepare(parameters.into(), asker))
+        let (server, caller, limit) =
+            (&self.server, &self.caller, self.server.limits.socket_operations);
+        let admitted = if self.operations.len() < limit {
+            server.charge(caller).and_then(|()| server.check_sizes(caller, &parameters))
         } else {
             Err(coded(
                 Code::TooCostly,
-                format!("a socket carries at most {MAX_OPERATIONS} operations at once"),
+                format!("a socket carries at most {limit} operations at once"),
             ))
         };
-        let mut responses = match prepared {
-            Ok(prepared) => self.server.api.execute_stream(prepared),
+        let prepared = match admitted {
+            Ok(()) => server
+                .api
+                .prepare(parameters.into_request().map_err(|_| INVALID)?, caller.asker.clone()),
+            Err(error) => Err(error),
+        };
+        let mut responses = match prepared.and_then(|prepared| server.stream(caller, prepared)) {
+            Ok(responses) => responses,
             Err(error) => return Ok(Some(Outgoing::Error { id: &id, payload: &[error] }.into())),
         };
         self.runs += 1;

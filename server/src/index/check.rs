@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
 use feedloom_entity::{account, account_tally, feed_entry, post, post_tally};
 use foldhash::{HashMap, HashSet};
@@ -24,7 +25,7 @@ pub struct Findings {
     pub accounts: i64,
     pub posts: i64,
     pub entries: i64,
-    /// Accounts whose counts are still catching up with a change. That is no fault.
+    /// Accounts and posts whose counts are still catching up with a change. That is no fault.
     pub settling: usize,
     pub fault_count: u64,
     /// The first of them.
@@ -44,7 +45,7 @@ pub async fn check(store: &Store) -> Result<Findings> {
             settling: settling.len(),
             ..Default::default()
         },
-        settling: settling.into_iter().map(|settlement| settlement.account).collect(),
+        settling: settling.into_iter().map(|it| (it.subject_kind, it.subject)).collect(),
         listed_posts: 0,
         post_tallies: HashMap::default(),
         account_tallies: (0..=head.last_account)
@@ -75,7 +76,7 @@ pub async fn check(store: &Store) -> Result<Findings> {
 struct Check<'a> {
     session: &'a Session,
     findings: Findings,
-    settling: HashSet<i64>,
+    settling: HashSet<(SubjectKind, i64)>,
     listed_posts: i64,
     /// What the tallies should be, by id.
     post_tallies: HashMap<i64, post_tally::Model>,
@@ -138,7 +139,9 @@ impl Check<'_> {
                         &others[&id]
                     });
                 if !standing.is_recorded_on(post)
-                    && !post.author.is_some_and(|id| self.settling.contains(&id))
+                    && !post
+                        .author
+                        .is_some_and(|id| self.settling.contains(&(SubjectKind::Account, id)))
                 {
                     self.fault(format!("post {name} should stand as {standing:?}"));
                 }
@@ -219,8 +222,9 @@ impl Check<'_> {
             ));
         };
         let speaker = speaker(kind, pair, post);
-        let is_settling = self.settling.contains(&actor)
-            || (target_account.is_some() && self.settling.contains(&target));
+        let is_settling = self.settling.contains(&(SubjectKind::Account, actor))
+            || (target_account.is_some()
+                && self.settling.contains(&(SubjectKind::Account, target)));
         for (index, link) in pair.iter().enumerate() {
             let counts = if is_settling {
                 link.counted
@@ -228,7 +232,9 @@ impl Check<'_> {
                 link_counts(kind, actor_account, target_account)
             };
             let mut expected = link.clone();
-            set_link_standing(&mut expected, kind, post, speaker == Some(index), counts);
+            if post.is_none() || !self.settling.contains(&(SubjectKind::Post, target)) {
+                set_link_standing(&mut expected, kind, post, speaker == Some(index), counts);
+            }
             let counted = expected.counted;
             if *link != expected {
                 self.fault(format!(

@@ -130,7 +130,7 @@ impl Batch<'_> {
                         .filter(|old| pair.now.iter().all(|link| link.key != old.key)),
                 );
                 match key.kind {
-                    LinkKind::Follow => touched.follows.push(key.actor),
+                    LinkKind::Follow | LinkKind::Subscription => touched.follows.push(key.actor),
                     LinkKind::Mute | LinkKind::MuteFollow | LinkKind::Block => {
                         touched.shuns.extend([key.actor, key.target])
                     }

@@ -202,6 +202,7 @@ impl Pair {
         key: PairKey,
         clearings: &HashMap<i64, Clearing>,
         actor: &account::Model,
+        post: Option<&post::Model>,
     ) {
         if let Some(clearing) = clearings.get(&key.target).filter(|_| key.kind.targets_post()) {
             self.now
@@ -210,7 +211,8 @@ impl Pair {
         if let Some(reset) = last_reset(actor, key.kind) {
             self.now.retain(|link| link.version > reset);
         }
-        self.now.retain(|link| Some(link.version) >= actor.void_before);
+        let void_before = actor.void_before.max(post.and_then(|post| post.cleared_version));
+        self.now.retain(|link| Some(link.version) >= void_before);
     }
 
     /// The link that spoke for the pair when the batch began, and the one that does now.

@@ -10,13 +10,22 @@ use crate::time::Micros;
 /// The chain began with these.
 const GENESIS_ACCOUNTS: [&str; 4] = ["initminer", "miners", "null", "temp"];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Rules {
     pub hive: ChainRules,
     pub steem: ChainRules,
     pub triggers: Arc<[Trigger]>,
     /// When they were read. A labeler's earlier labels are history, unless the store knew its rules before.
     pub since: Micros,
+    /// Of what users wrote in one post or profile.
+    pub max_event_bytes: usize,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        let (hive, steem, triggers, since) = Default::default();
+        Self { hive, steem, triggers, since, max_event_bytes: 1 << 20 }
+    }
 }
 
 /// One action that a label calls for.

@@ -211,7 +211,14 @@ impl Task {
     async fn run(mut self, mut submissions: mpsc::Receiver<Submission>) -> store::Result<()> {
         loop {
             let mut group = Vec::new();
-            let wait = if self.has_backlog { HANDOVER } else { IDLE_TICK };
+            let has_failed = self.health.lock().has_failed;
+            let wait = if self.has_backlog {
+                HANDOVER
+            } else if has_failed {
+                RETRY_DELAY
+            } else {
+                IDLE_TICK
+            };
             let received = tokio::time::timeout(
                 wait,
                 submissions.recv_many(&mut group, SUBMISSIONS_PER_BATCH),
@@ -221,7 +228,7 @@ impl Task {
                 return Ok(());
             }
             // After a failure, an empty batch finds out when the database is back.
-            let has_work = !group.is_empty() || self.has_backlog || self.health.lock().has_failed;
+            let has_work = !group.is_empty() || self.has_backlog || has_failed;
             if has_work || self.is_upkeep_due().await.unwrap_or(false) {
                 let is_full = group.len() == SUBMISSIONS_PER_BATCH;
                 self.commit(group).await?;
@@ -236,7 +243,7 @@ impl Task {
         let due = sql!(
             "SELECT (SELECT id FROM post WHERE labels_expire_at <= $1 LIMIT 1) IS NOT NULL \
              OR (SELECT id FROM account WHERE labels_expire_at <= $1 LIMIT 1) IS NOT NULL \
-             OR (SELECT account FROM settlement LIMIT 1) IS NOT NULL"
+             OR (SELECT subject FROM settlement LIMIT 1) IS NOT NULL"
         );
         let (session, now) = (self.store.reader(), time::now());
         let head = tables::head(session).await?;
@@ -270,13 +277,12 @@ impl Task {
                 Ok(Attempt::Committed(receipts)) => {
                     METRICS.commit_seconds.observe(started.elapsed().as_secs_f64());
                     METRICS.events.inc_by(receipts.iter().map(|it| it.applied + it.known).sum());
-                    if mem::take(&mut self.health.lock().has_failed) {
-                        tracing::info!("batches are being committed again");
-                    }
+
                     self.committed.send_replace(());
                     for (submission, receipt) in group.into_iter().zip(receipts) {
                         submission.reply.send(Some(Ok(receipt))).ok();
                     }
+                    self.recover().await;
                     return Ok(());
                 }
                 Ok(Attempt::Voided(place, error)) => {
@@ -307,6 +313,14 @@ impl Task {
         }
     }
 
+    /// After a failure, a commit shows only that there is room for that one.
+    async fn recover(&self) {
+        if self.health.lock().has_failed && self.store.check_room(PATIENCE).await.is_ok() {
+            self.health.lock().has_failed = false;
+            tracing::info!("batches are being committed again");
+        }
+    }
+
     async fn attempt(
         &mut self,
         session: Session,
@@ -319,8 +333,11 @@ impl Task {
             }
         }
         let mut batch = Batch::new(&session, &self.rules, head, time::now());
-        let events: Vec<_> =
-            group.iter().flat_map(|it| &it.events).filter(|event| screen(event).is_ok()).collect();
+        let events: Vec<_> = group
+            .iter()
+            .flat_map(|it| &it.events)
+            .filter(|event| screen(event, &self.rules).is_ok())
+            .collect();
         let (rows, rows_per_event) = PRUNED_ROWS;
         let mut is_pruning = match &self.history {
             Some(history) => {
@@ -337,7 +354,9 @@ impl Task {
         let mut receipts = vec![Receipt::default(); group.len()];
         for (place, (submission, receipt)) in group.iter().zip(&mut receipts).enumerate() {
             for (index, event) in submission.events.iter().enumerate() {
-                match screen(event).map_or_else(Outcome::Rejected, |()| batch.apply(event)) {
+                match screen(event, &self.rules)
+                    .map_or_else(Outcome::Rejected, |()| batch.apply(event))
+                {
                     Outcome::Applied => receipt.applied += 1,
                     Outcome::Known => receipt.known += 1,
                     Outcome::Rejected(reason) if submission.is_atomic => {

@@ -6,10 +6,17 @@ use tokio::time::sleep;
 
 use super::status::SharedStatus;
 use crate::index::Writer;
-use crate::store::{self, Store, tables};
+use crate::store::{self, Store, tables, wait_out};
 
 /// How often a server that stands by reads how far the source has got.
 const POLL: Duration = Duration::from_secs(1);
+
+pub async fn read_position(store: &Store, status: &SharedStatus) -> store::Result<()> {
+    let name = status.lock().name.clone();
+    let stored = tables::source(store.reader(), &name).await?;
+    status.lock().stored = stored;
+    Ok(())
+}
 
 /// Runs `follow` whenever this server has the lead, each time from the stored position.
 pub async fn lead(
@@ -25,25 +32,18 @@ pub async fn lead(
     };
     let leading = store.lead(&name, async |fence| {
         let writer = writer.fenced(fence);
-        let resume = async || {
+        let resume = || async {
             // Once this has had the write lock, the last leader has made its last commit.
             writer.ingest(Vec::new(), None).await.await?;
             status.lock().is_standby = false;
             let _ended = scopeguard::guard((), |()| stand_by());
-            let stored = tables::source(store.reader(), &name).await?;
-            status.lock().stored = stored;
+            read_position(store, status).await?;
             follow(writer.clone()).await
         };
-        loop {
-            match resume().await {
-                Err(error)
-                    if error.downcast_ref::<store::Error>().is_some_and(|it| it.transient) =>
-                {
-                    sleep(POLL).await
-                }
-                ended => return ended,
-            }
-        }
+        let is_transient = |error: &anyhow::Error| {
+            error.downcast_ref::<store::Error>().is_some_and(|it| it.transient)
+        };
+        wait_out(is_transient, resume).await
     });
     let watching = async {
         loop {

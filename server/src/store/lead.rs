@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::time::Duration;
 
-use sea_orm::sqlx::{self, Connection, PgConnection};
+use anyhow::Context;
+use sea_orm::sqlx::{self, ConnectOptions, Connection, PgConnection};
 use tokio::time::{sleep, timeout};
 
 use super::{Backend, Result, Session, Store};
@@ -67,26 +68,30 @@ impl Store {
                 Ok(Lead::File(file))
             }
             Backend::Postgres(pool) => {
-                let mut connection = pool.acquire().await?.detach();
-                sqlx::raw_sql(SESSION).execute(&mut connection).await?;
+                let mut connection = promptly(pool.options().connect()).await?;
+                promptly(sqlx::raw_sql(SESSION).execute(&mut connection)).await?;
                 let lock = || {
                     sqlx::query_scalar::<_, bool>(
                         "SELECT pg_try_advisory_lock(hashtextextended($1, 0))",
                     )
                     .bind(job)
                 };
-                while !lock().fetch_one(&mut connection).await? {
+                while !promptly(lock().fetch_one(&mut connection)).await? {
                     sleep(POLL).await;
                 }
                 let key = rand::random();
-                sqlx::query("SELECT pg_advisory_lock($1)")
-                    .bind(key)
-                    .execute(&mut connection)
-                    .await?;
+                promptly(
+                    sqlx::query("SELECT pg_advisory_lock($1)").bind(key).execute(&mut connection),
+                )
+                .await?;
                 Ok(Lead::Session(connection, key))
             }
         }
     }
+}
+
+async fn promptly<T>(answer: impl Future<Output = sqlx::Result<T>>) -> anyhow::Result<T> {
+    Ok(timeout(PING_TIMEOUT, answer).await.ok().context("PostgreSQL did not answer")??)
 }
 
 impl Lead {
@@ -97,7 +102,7 @@ impl Lead {
 
     async fn lost(mut self) {
         let Self::Session(connection, _) = &mut self else { return std::future::pending().await };
-        while let Ok(Ok(())) = timeout(PING_TIMEOUT, connection.ping()).await {
+        while promptly(connection.ping()).await.is_ok() {
             sleep(POLL).await;
         }
     }

@@ -9,6 +9,7 @@ pub mod actions;
 mod lead;
 mod migrate;
 mod postgres;
+mod room;
 pub mod search;
 mod session;
 mod sql;
@@ -22,7 +23,6 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use feedloom_entity::head;
-use sea_orm::sqlx;
 
 pub use lead::Fence;
 pub use session::{Row, Session, any_of};
@@ -62,6 +62,20 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Tries again each half second for as long as the fault is one that may pass.
+pub async fn wait_out<T, E, F: Future<Output = Result<T, E>>>(
+    may_pass: impl Fn(&E) -> bool,
+    attempt: impl Fn() -> F,
+) -> Result<T, E> {
+    loop {
+        match attempt().await {
+            Err(error) if may_pass(&error) => {}
+            result => return result,
+        }
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
+}
+
 /// An open, migrated database.
 pub struct Store {
     backend: Backend,
@@ -70,7 +84,7 @@ pub struct Store {
 
 enum Backend {
     Sqlite(Arc<sqlite::Database>),
-    Postgres(sqlx::PgPool),
+    Postgres(postgres::Pool),
 }
 
 impl Store {
@@ -95,11 +109,23 @@ impl Store {
             // The URL may hold a password, so it is not repeated.
             _ => bail!("the database URL must start with sqlite:// or postgres://"),
         };
+        Ok(Self::on(backend))
+    }
+
+    fn on(backend: Backend) -> Self {
         let reader = match &backend {
             Backend::Sqlite(database) => Session::sqlite(database.clone(), None),
-            Backend::Postgres(pool) => Session::postgres(pool.clone()),
+            Backend::Postgres(pool) => Session::postgres(postgres::Session::of(pool)),
         };
-        Ok(Self { backend, reader })
+        Self { backend, reader }
+    }
+
+    /// Fails a statement that PostgreSQL has not answered by then, as on a connection that has gone silent.
+    pub fn giving_up_after(mut self, patience: Duration) -> Self {
+        if let Backend::Postgres(pool) = &mut self.backend {
+            pool.patience = patience;
+        }
+        Self::on(self.backend)
     }
 
     /// The store for clients' queries, on `replica` if one is given. A statement is cancelled at `limit`.
@@ -119,10 +145,9 @@ impl Store {
             Backend::Postgres(pool) => {
                 let options = match replica {
                     Some(url) => postgres::reach(url).await.context("cannot open the replica")?,
-                    None => (*pool.connect_options()).clone(),
+                    None => pool.options().clone(),
                 };
-                let pool = postgres::pool(options, limit);
-                Self { reader: Session::postgres(pool.clone()), backend: Backend::Postgres(pool) }
+                Self::on(Backend::Postgres(postgres::Pool::new(options, limit)))
             }
         })
     }
@@ -136,9 +161,9 @@ impl Store {
     pub async fn snapshot(&self) -> Result<Session> {
         Ok(match &self.backend {
             Backend::Sqlite(database) => Session::sqlite_transaction(database.begin_read()?),
-            Backend::Postgres(pool) => Session::postgres_transaction(
-                pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?,
-            ),
+            Backend::Postgres(pool) => {
+                Session::postgres(postgres::Session::begin_read(pool).await?)
+            }
         })
     }
 
@@ -150,7 +175,7 @@ impl Store {
         let session = match &self.backend {
             Backend::Sqlite(database) => Session::sqlite_transaction(database.begin_write()?),
             Backend::Postgres(pool) => {
-                Session::postgres_transaction(postgres::begin_write(pool, patience).await?)
+                Session::postgres(postgres::Session::begin_write(pool, patience).await?)
             }
         };
         let head = tables::head(&session).await?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sea_orm::Value;
 use sea_orm::sea_query::{ArrayType, ValueType};
-use sea_orm::sqlx::{self, PgPool, Row as _, postgres::PgRow};
+use sea_orm::sqlx::{self, Row as _, postgres::PgRow};
 
 use super::{Result, Sql, postgres, sqlite};
 
@@ -44,12 +44,8 @@ impl Session {
         Self::new(Driver::Sqlite(sqlite::Session::Transaction(Box::new(transaction))))
     }
 
-    pub(super) fn postgres(pool: PgPool) -> Self {
-        Self::new(Driver::Postgres(postgres::Session::Pool(pool)))
-    }
-
-    pub(super) fn postgres_transaction(transaction: sqlx::PgTransaction<'static>) -> Self {
-        Self::new(Driver::Postgres(postgres::Session::Transaction(Box::new(transaction.into()))))
+    pub(super) fn postgres(session: postgres::Session) -> Self {
+        Self::new(Driver::Postgres(session))
     }
 
     pub(super) fn is_postgres(&self) -> bool {
@@ -79,8 +75,8 @@ impl Session {
                 Ok(())
             })?,
             Driver::Postgres(session) => {
-                for row in session.run(sql, parameters).await? {
-                    found.push(read(&Row::Postgres(&row))?);
+                for (_, row) in session.run(sql, parameters).await?.iter() {
+                    found.push(read(&Row::Postgres(row))?);
                 }
             }
         }
@@ -104,9 +100,8 @@ impl Session {
                 Ok(())
             })?,
             Driver::Postgres(session) => {
-                for row in session.run_each(sql, parameters).await? {
-                    let ordinal: i64 = row.try_get(row.len() - 1)?;
-                    found.push(read(ordinal as usize - 1, &Row::Postgres(&row))?);
+                for (set, row) in session.run_each(sql, parameters).await?.iter() {
+                    found.push(read(*set, &Row::Postgres(row))?);
                 }
             }
         }

@@ -90,3 +90,15 @@ pub async fn head(session: &Session) -> Result<head::Model> {
 pub async fn source(session: &Session, name: &str) -> Result<Option<source::Model>> {
     Ok(SOURCES.find(session, "name = $1", vec![name.into()]).await?.pop())
 }
+
+/// What each commit after `after` touched, up to `through`. `None` if some are no longer logged.
+pub async fn touched(
+    session: &Session,
+    after: i64,
+    through: i64,
+) -> Result<Option<Vec<commit_log::Touched>>> {
+    let rows =
+        COMMITS.find(session, "id > $1 AND id <= $2", vec![after.into(), through.into()]).await?;
+    Ok((rows.len() as i64 == through - after)
+        .then(|| rows.into_iter().map(|row| row.touched.0).collect()))
+}

@@ -11,7 +11,8 @@ use anyhow::bail;
 use feedloom_entity::Network;
 
 use super::chains::NodeArgs;
-use super::settings::{DatabaseArgs, ServerSettings, Settings};
+use super::input_limits::InputLimitArgs;
+use super::settings::DatabaseArgs;
 use crate::index::Writer;
 use crate::reference::TypedAccount;
 use crate::source::bluesky::{AccountName, Backfill};
@@ -31,10 +32,12 @@ pub struct Args {
     /// Bluesky handles or DIDs, or a chain's accounts and communities, such as hive:alice
     #[arg(value_name = "ACCOUNT", required = true)]
     accounts: Vec<String>,
+    #[command(flatten)]
+    input_limits: InputLimitArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let settings = Settings::load(args.database, ServerSettings::default())?;
+    let settings = args.database.settings()?.with(&args.input_limits);
     let (mut on_chains, mut on_bluesky) = (Vec::new(), BTreeSet::new());
     for typed in args.accounts {
         match (TypedAccount::parse(&typed), AccountName::try_from(typed.clone())) {

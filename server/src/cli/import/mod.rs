@@ -15,7 +15,8 @@ use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use tokio::sync::mpsc;
 
 use self::reader::{Input, Reader};
-use super::settings::{DatabaseArgs, ServerSettings, Settings};
+use super::input_limits::InputLimitArgs;
+use super::settings::DatabaseArgs;
 use crate::index::{Receipt, Writer};
 use crate::source::Format;
 use crate::store::Store;
@@ -33,11 +34,13 @@ pub struct Args {
     /// Plain or gzipped; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    input_limits: InputLimitArgs,
 }
 
 pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let started = Instant::now();
-    let settings = Settings::load(args.database, ServerSettings::default())?;
+    let settings = args.database.settings()?.with(&args.input_limits);
     // A mistyped name fails before anything is written.
     let inputs = args.files.into_iter().map(Input::find).collect::<anyhow::Result<Vec<_>>>()?;
     let progress = progress_bar(&inputs);
@@ -47,7 +50,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (submitted, mut receipts) = mpsc::unbounded_channel();
     let reader = Reader::new(args.format, store, writer, submitted, progress.clone()).await?;
     let runtime = tokio::runtime::Handle::current();
-    let reading = tokio::task::spawn_blocking(move || runtime.block_on(reader.read_all(inputs)));
+    let reading = tokio::task::spawn_blocking(move || {
+        runtime.block_on(reader.read_all(inputs, settings.input_limits.line_bytes))
+    });
 
     let (mut total, mut was_out_of_order, mut reported) = (Receipt::default(), false, started);
     while let Some(submission) = receipts.recv().await {

@@ -97,7 +97,11 @@ impl Reader {
         })
     }
 
-    pub async fn read_all(mut self, inputs: Vec<Input>) -> anyhow::Result<Tally> {
+    pub async fn read_all(
+        mut self,
+        inputs: Vec<Input>,
+        max_line_bytes: usize,
+    ) -> anyhow::Result<Tally> {
         for input in inputs {
             // Other formats date every event, so their versions alone make a replay harmless.
             self.seen = (self.format == Format::Events).then(|| SeenLines::of(&input.path));
@@ -105,7 +109,9 @@ impl Reader {
                 self.read_repository(&input).await?;
                 continue;
             };
-            let lines = input.open().and_then(|file| Lines::new(self.progress.wrap_read(file)));
+            let lines = input
+                .open()
+                .and_then(|file| Lines::new(self.progress.wrap_read(file), max_line_bytes));
             match lines {
                 Ok(lines) => self.read(&input, lines, decoder).await?,
                 Err(error) => self.report(&input, 1, &error.to_string()),

@@ -18,7 +18,8 @@ use async_graphql::{Name, PathSegment, Pos, Positioned, ServerError, Value, Vari
 use async_graphql_value::Value as Argument;
 
 use self::collect::Collector;
-use super::rendered::{SelectionId, depends_only_on_records};
+use super::rendered::SelectionId;
+use super::reuse::{depends_only_on_commit, depends_only_on_records};
 use super::{Code, coded};
 
 /// Holds `__typename` where an object could be empty or of several types. No query can spell it.
@@ -31,6 +32,7 @@ pub struct Plan {
     /// The operation's default values.
     pub defaults: Variables,
     pub root: Vec<Variant>,
+    pub depends_only_on_commit: bool,
 }
 
 /// What is selected from one type of object.
@@ -108,6 +110,8 @@ impl Plan {
             kind: operation.ty,
             document: ExecutableDocument { operations, fragments: Default::default() },
             defaults,
+            depends_only_on_commit: operation.ty == OperationType::Query
+                && all_fields(&root, depends_only_on_commit),
             root,
         })
     }
@@ -145,7 +149,9 @@ fn selection_set(
         let mut fields = Vec::new();
         for selected in &variant.fields {
             let (inner, id) = selection_set(&selected.variants, used);
-            is_reusable &= id.is_some() && depends_only_on_records(&selected.name.node);
+            is_reusable &= id.is_some()
+                && depends_only_on_records(&selected.name.node)
+                && selected.arguments.is_empty();
             (&selected.key, &selected.name.node, id).hash(&mut hasher);
             selected.arguments.iter().for_each(|(_, value)| find_variables(&value.node, used));
             fields.push(field(
@@ -173,6 +179,11 @@ fn selection_set(
         ),
         id,
     )
+}
+
+fn all_fields(variants: &[Variant], holds: fn(&str) -> bool) -> bool {
+    let mut fields = variants.iter().flat_map(|variant| &variant.fields);
+    fields.all(|field| holds(&field.name.node) && all_fields(&field.variants, holds))
 }
 
 fn needs_type(variants: &[Variant]) -> bool {
@@ -237,7 +248,7 @@ fn arrange(variants: &[Variant], value: &mut Value) {
         Value::Object(object) => {
             let ty = needs_type(variants).then(|| object.swap_remove(TYPE_KEY)).flatten();
             let fields = fields_of_type(variants, ty.as_ref());
-            // With fewer keys it is a reused post, which is in order.
+            // A field that failed is missing.
             if object.len() != fields.len() {
                 return;
             }

@@ -118,7 +118,8 @@ impl Batch<'_> {
 
     pub(super) fn open_pair(&mut self, key: PairKey) -> &mut Pair {
         let pair = self.pairs.entry(key).or_default();
-        pair.drop_void(key, &self.clearings, &self.accounts[key.actor]);
+        let post = self.posts.get(key.target).filter(|_| key.kind.targets_post());
+        pair.drop_void(key, &self.clearings, &self.accounts[key.actor], post);
         pair
     }
 }

@@ -14,10 +14,12 @@ pub use handles::FIRST_LOOK_UP;
 use feedloom_entity::Network;
 
 use super::batch::Batch;
+use super::rules::Rules;
 use crate::event::{Action, Event, Reason};
 
 /// Above any real id, and within what PostgreSQL can index.
 const MAX_REFERENCE_BYTES: usize = 1024;
+const TOO_LARGE: Reason = "the event is too large for max_event_bytes";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -27,8 +29,11 @@ pub enum Outcome {
     Rejected(Reason),
 }
 
-/// Whether the event's names can be stored. Those that cannot must not reach the database at all.
-pub fn screen(event: &Event) -> Result<(), Reason> {
+/// Whether the event can be stored. Names that cannot must not reach the database at all.
+pub fn screen(event: &Event, rules: &Rules) -> Result<(), Reason> {
+    if event.action.content_bytes() > rules.max_event_bytes {
+        return Err(TOO_LARGE);
+    }
     let mut longest = match &event.action {
         Action::Post(draft) => draft.mentions.iter().map(String::len).max().unwrap_or(0),
         Action::Link(link) => link.key.len(),

@@ -8,7 +8,7 @@ use feedloom_entity::{Packed, post, post_content};
 use foldhash::HashSet;
 
 use super::labels::{cid_digest, match_versions, set_self_labels};
-use super::{Outcome, chain};
+use super::{Outcome, TOO_LARGE, chain};
 use crate::event::{ChainPosition, Draft, Event};
 use crate::index::batch::{Batch, TopicNames, next_id};
 use crate::index::rows::Clearing;
@@ -40,6 +40,10 @@ impl Batch<'_> {
                 self.rules.of(event.network).complete_history,
                 is_edit.then(|| (post, &self.contents[id])),
             ) {
+                // Patches add up.
+                Ok(completed) if completed.draft.bytes() > self.rules.max_event_bytes => {
+                    return Outcome::Rejected(TOO_LARGE);
+                }
                 Ok(completed) => completed,
                 Err(outcome) => return outcome,
             };

@@ -26,7 +26,7 @@ pub use threads::Place;
 pub struct Derived {
     pub entries: EntryChanges,
     pub changes: Vec<change::Model>,
-    /// Some account's counts have not caught up yet.
+    /// Some counts have not caught up yet.
     pub is_settling: bool,
 }
 
@@ -34,11 +34,12 @@ impl Batch<'_> {
     pub async fn derive(&mut self) -> Result<Derived> {
         // What no event caused is announced after everything that one did.
         self.turn += 1;
-        let is_settling = self.settle_accounts().await?;
+        let mut is_settling = self.settle().await?;
         self.withdraw_void_posts().await?;
         self.intern_topics().await?;
         self.place_in_threads().await?;
         self.review_posts().await?;
+        is_settling |= self.load_links_under_review().await?;
         self.review_links().await?;
         self.count_links().await?;
         self.count_replies().await?;

@@ -1,8 +1,9 @@
-//! Catching up with a change to a whole account, a bounded number of rows per batch.
+//! Catching up with a change to a whole account or to a much-liked post, a bounded number of rows per batch.
 //!
-//! Readers hide the account at once, by the visibility rule. This brings its rows under review, so
+//! Readers hide it at once, by the visibility rule. This brings its rows under review, so
 //! that counts follow and subscribers hear.
 
+use feedloom_entity::label::SubjectKind;
 use feedloom_entity::post::State;
 use feedloom_entity::{account, settlement};
 
@@ -11,7 +12,8 @@ use crate::index::batch::{Batch, PairKey};
 use crate::store::{Result, Sql, tables};
 use crate::visibility::{Audience, active_labels};
 
-const ROWS_PER_BATCH: i64 = 20_000;
+/// A batch of this many holds other writers up for about a tenth of a second.
+const ROWS_PER_BATCH: i64 = 5000;
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -21,7 +23,7 @@ enum Stage {
 }
 
 /// A settlement stores its index here, so new stages go at the end.
-const STAGES: [Stage; 9] = [
+const ACCOUNT_STAGES: [Stage; 9] = [
     Stage::Posts,
     Stage::LinksFrom(LinkKind::Vote),
     Stage::LinksFrom(LinkKind::Stake),
@@ -33,8 +35,18 @@ const STAGES: [Stage; 9] = [
     Stage::LinksFrom(LinkKind::Block),
 ];
 
+const POST_STAGES: [Stage; 2] = [Stage::LinksTo(LinkKind::Vote), Stage::LinksTo(LinkKind::Stake)];
+
+fn next_stage(settlement: &settlement::Model) -> Option<Stage> {
+    let stages: &[_] = match settlement.subject_kind {
+        SubjectKind::Account => &ACCOUNT_STAGES,
+        SubjectKind::Post => &POST_STAGES,
+    };
+    stages.get(settlement.stage as usize).copied()
+}
+
 impl Stage {
-    /// Takes the account, a limit, and the id and time to continue after. Gives ids and times.
+    /// Takes the subject, a limit, and the id and time to continue after. Gives ids and times.
     fn sql(self) -> &'static Sql {
         match self {
             Self::Posts => tables::POSTS
@@ -49,8 +61,8 @@ impl Stage {
     }
 }
 
-fn at_start_of(stage: i64, account: i64) -> settlement::Model {
-    settlement::Model { account, stage, after_at: i64::MIN, after_id: 0 }
+fn at_start_of(stage: i64, subject_kind: SubjectKind, subject: i64) -> settlement::Model {
+    settlement::Model { subject_kind, subject, stage, after_at: i64::MIN, after_id: 0 }
 }
 
 /// What an account's rows depend on.
@@ -63,21 +75,21 @@ fn standing(account: &account::Model) -> impl PartialEq {
 
 impl Batch<'_> {
     /// Returns whether there is more to do.
-    pub(super) async fn settle_accounts(&mut self) -> Result<bool> {
+    pub(super) async fn settle(&mut self) -> Result<bool> {
         let changed = self.accounts.changed().into_iter().filter(|account| {
             !self.accounts.is_new(account.id)
                 && standing(account) != standing(self.accounts.before(account.id))
         });
         // Fresh changes go first, so that a small account never waits behind a large one.
-        let mut queue: Vec<_> = changed.map(|account| at_start_of(0, account.id)).collect();
+        let mut queue: Vec<_> =
+            changed.map(|account| at_start_of(0, SubjectKind::Account, account.id)).collect();
         let fresh = queue.len();
         for stored in tables::SETTLEMENTS
-            .find(self.session, "TRUE ORDER BY account LIMIT 1000", Vec::new())
+            .find(self.session, "TRUE ORDER BY subject_kind, subject LIMIT 1000", Vec::new())
             .await?
         {
-            if queue[..fresh]
-                .binary_search_by_key(&stored.account, |settlement| settlement.account)
-                .is_err()
+            if stored.subject_kind == SubjectKind::Post
+                || queue[..fresh].binary_search_by_key(&stored.subject, |it| it.subject).is_err()
             {
                 queue.push(stored);
             }
@@ -86,26 +98,27 @@ impl Batch<'_> {
         let mut budget = ROWS_PER_BATCH;
         let (mut posts, mut pairs) = (Vec::new(), Vec::new());
         for settlement in &mut queue {
-            while let Some(stage) = STAGES.get(settlement.stage as usize).filter(|_| budget > 0) {
-                let account = settlement.account;
+            while let Some(stage) = next_stage(settlement).filter(|_| budget > 0) {
+                let subject = settlement.subject;
                 let parameters =
-                    [account, budget, settlement.after_id, settlement.after_at].map(Into::into);
+                    [subject, budget, settlement.after_id, settlement.after_at].map(Into::into);
                 let rows = self.session.integers::<2>(stage.sql(), parameters.into()).await?;
                 for &[id, at] in &rows {
                     (settlement.after_id, settlement.after_at) = (id, at);
-                    match *stage {
+                    match stage {
                         Stage::Posts => posts.push(id),
                         Stage::LinksFrom(kind) => {
-                            pairs.push(PairKey { kind, actor: account, target: id })
+                            pairs.push(PairKey { kind, actor: subject, target: id })
                         }
                         Stage::LinksTo(kind) => {
-                            pairs.push(PairKey { kind, actor: id, target: account })
+                            pairs.push(PairKey { kind, actor: id, target: subject })
                         }
                     }
                 }
                 budget -= rows.len() as i64;
                 if budget > 0 {
-                    *settlement = at_start_of(settlement.stage + 1, account);
+                    *settlement =
+                        at_start_of(settlement.stage + 1, settlement.subject_kind, subject);
                 }
             }
         }
@@ -114,10 +127,27 @@ impl Batch<'_> {
         self.load_pairs(pairs).await?;
 
         let (finished, pending): (Vec<_>, Vec<_>) =
-            queue.into_iter().partition(|it| it.stage as usize == STAGES.len());
+            queue.into_iter().partition(|it| next_stage(it).is_none());
         tables::SETTLEMENTS.delete(self.session, &finished).await?;
         tables::SETTLEMENTS.put(self.session, &pending).await?;
         Ok(!pending.is_empty() || finished.len() >= 1000)
+    }
+
+    /// Takes out of `posts` those that have gone with more votes than a batch should hold, and
+    /// leaves their votes to later batches. Returns whether there were any.
+    pub(super) async fn settle_votes_later(&mut self, posts: &mut Vec<i64>) -> Result<bool> {
+        self.tallies.load(self.session, posts.iter().copied()).await?;
+        let is_large = |id: &mut i64| {
+            let tally = &self.tallies[*id];
+            self.posts[*id].state == State::Deleted
+                && tally.likes + tally.downvotes > ROWS_PER_BATCH
+        };
+        let later: Vec<_> = posts
+            .extract_if(.., is_large)
+            .map(|id| at_start_of(0, SubjectKind::Post, id))
+            .collect();
+        tables::SETTLEMENTS.put(self.session, &later).await?;
+        Ok(!later.is_empty())
     }
 
     /// Erases the posts under review that their authors' repositories no longer hold.

@@ -131,18 +131,24 @@ impl Batch<'_> {
         Ok(())
     }
 
-    pub(super) async fn review_links(&mut self) -> Result<()> {
+    /// Returns whether it left any for later batches.
+    pub(super) async fn load_links_under_review(&mut self) -> Result<bool> {
         let stored = self.review.keys().copied().filter(|id| !self.posts.is_new(*id));
-        let (replaced, kept): (Vec<_>, Vec<_>) =
+        let (mut replaced, kept): (Vec<_>, Vec<_>) =
             stored.partition(|id| self.is_replaced(*id) || self.clearings.contains_key(id));
-        for kind in LinkKind::ALL.into_iter().filter(|kind| kind.targets_post()) {
+        self.load_links_to(LinkKind::Repost, &replaced).await?;
+        let is_settling = self.settle_votes_later(&mut replaced).await?;
+        for kind in [LinkKind::Vote, LinkKind::Stake] {
             self.load_links_to(kind, &replaced).await?;
         }
         // News of a post also goes to those who follow its reposters.
         let news: Vec<_> =
             kept.into_iter().filter(|id| self.head.served && self.is_news(*id)).collect();
         self.load_links_to(LinkKind::Repost, &news).await?;
+        Ok(is_settling)
+    }
 
+    pub(super) async fn review_links(&mut self) -> Result<()> {
         let (mut accounts, mut posts) = (Vec::new(), Vec::new());
         for (key, pair) in self.pairs.iter().filter(|(key, _)| key.has_target()) {
             accounts.extend((!pair.now.is_empty()).then_some(key.actor));
@@ -156,7 +162,7 @@ impl Batch<'_> {
                 continue;
             }
             let post = key.kind.targets_post().then(|| &self.posts[key.target]);
-            pair.drop_void(*key, &self.clearings, &self.accounts[key.actor]);
+            pair.drop_void(*key, &self.clearings, &self.accounts[key.actor], post);
             let speaker = speaker(key.kind, &pair.now, post);
             let counts = link_counts(
                 key.kind,

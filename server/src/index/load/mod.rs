@@ -80,7 +80,10 @@ impl Batch<'_> {
         self.load_communities(events).await?;
         self.load_ads(events).await?;
         self.load_repositories(events).await?;
-        pairs.extend(self.find_keyed_links(keyed).await?);
+        let by_key = self.find_keyed_links(keyed).await?;
+        let engaged = by_key.iter().filter(|pair| pair.kind.targets_post()).map(|pair| pair.target);
+        self.posts.load(self.session, engaged).await?;
+        pairs.extend(by_key);
         self.load_pairs(pairs).await?;
         resets.sort_unstable();
         resets.dedup();

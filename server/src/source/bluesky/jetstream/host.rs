@@ -12,7 +12,7 @@ use zstd::bulk::Decompressor;
 use super::resume::Resume;
 use crate::source::bluesky::identity::is_loopback;
 use crate::source::bluesky::records::COLLECTIONS;
-use crate::web::{self, Fault, MAX_DOCUMENT_BYTES, MAX_MESSAGE_BYTES};
+use crate::web::{self, Fault, MAX_DOCUMENT_BYTES};
 
 /// Used only when the source is turned on without naming its own.
 pub const PUBLIC_HOSTS: [&str; 6] = [
@@ -60,10 +60,11 @@ pub struct Host {
     protocols: Vec<Protocol>,
     client: Client,
     timeout: Duration,
+    max_frame_bytes: usize,
 }
 
 impl Host {
-    pub fn new(typed: &str, timeout: Duration) -> anyhow::Result<Self> {
+    pub fn new(typed: &str, timeout: Duration, max_frame_bytes: usize) -> anyhow::Result<Self> {
         let typed = typed.trim();
         let http = typed.strip_prefix("ws").map_or(typed.to_owned(), |rest| format!("http{rest}"));
         let mut base =
@@ -80,6 +81,7 @@ impl Host {
             protocols,
             client: web::client().build()?,
             timeout,
+            max_frame_bytes,
         })
     }
 
@@ -141,8 +143,12 @@ impl Host {
         if url.as_str().len() > MAX_URL_BYTES {
             return Err(Fault::unusable("too many accounts for one URL"));
         }
-        let socket = web::socket(self.client.get(url), self.timeout).await?;
-        Ok(Stream { socket, decompressor: dictionary.map(|(_, it)| it), buffer: Vec::new() })
+        let socket = web::socket(self.client.get(url), self.timeout, self.max_frame_bytes).await?;
+        Ok(Stream {
+            socket,
+            decompressor: dictionary.map(|(_, it)| it),
+            buffer: Vec::with_capacity(self.max_frame_bytes),
+        })
     }
 
     /// The dictionary's id and a decompressor that uses it, if the host offers one.
@@ -158,7 +164,7 @@ impl Host {
 pub struct Stream {
     socket: WebSocket,
     decompressor: Option<Decompressor<'static>>,
-    /// Only the part that has been written takes memory.
+    /// Its capacity is the limit on a frame. Only the part that has been written takes memory.
     buffer: Vec<u8>,
 }
 
@@ -179,7 +185,6 @@ impl Stream {
 
     fn text_of(&mut self, bytes: &[u8]) -> Option<String> {
         self.buffer.clear();
-        self.buffer.reserve_exact(MAX_MESSAGE_BYTES);
         self.decompressor.as_mut()?.decompress_to_buffer(bytes, &mut self.buffer).ok()?;
         str::from_utf8(&self.buffer).ok().map(str::to_owned)
     }

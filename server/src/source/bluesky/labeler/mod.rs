@@ -33,6 +33,7 @@ pub struct Labeler {
     pub did: Did,
     pub status: SharedStatus,
     directory: Arc<Directory>,
+    max_frame_bytes: usize,
 }
 
 #[derive(Clone)]
@@ -67,8 +68,8 @@ impl Group {
 }
 
 impl Labeler {
-    pub fn new(did: Did, directory: Arc<Directory>) -> Self {
-        Self { status: Status::shared(format!("labeler {did}")), did, directory }
+    pub fn new(did: Did, directory: Arc<Directory>, max_frame_bytes: usize) -> Self {
+        Self { status: Status::shared(format!("labeler {did}")), did, directory, max_frame_bytes }
     }
 
     /// Runs until the writer stops.
@@ -121,7 +122,9 @@ impl Labeler {
             "#atproto_labeler",
             "com.atproto.label.subscribeLabels",
         )?;
-        let socket = web::socket(request.query(&[("cursor", at.position)]), timeout).await?;
+        let socket =
+            web::socket(request.query(&[("cursor", at.position)]), timeout, self.max_frame_bytes)
+                .await?;
         self.status.lock().connected = true;
         let resumed = at.position;
 

@@ -1,0 +1,48 @@
+//! One response for all identical anonymous requests between two commits.
+
+use axum::body::Bytes;
+use quick_cache::Weighter;
+
+use crate::feeds::Feeds;
+
+#[derive(Clone)]
+struct Shared {
+    /// Nothing older was read for it. While it is still the latest, nothing newer was either.
+    commit: i64,
+    json: Bytes,
+}
+
+#[derive(Clone)]
+struct Size;
+
+impl Weighter<Box<[u8]>, Shared> for Size {
+    fn weight(&self, request: &Box<[u8]>, response: &Shared) -> u64 {
+        (size_of::<(Box<[u8]>, Shared)>() + request.len() + response.json.len()) as u64
+    }
+}
+
+/// By the bytes of the request: one cache for bodies, and one for URLs.
+pub struct SharedResponses {
+    responses: [quick_cache::sync::Cache<Box<[u8]>, Shared, Size>; 2],
+}
+
+impl SharedResponses {
+    pub fn new(bytes: u64) -> Self {
+        let cache =
+            |bytes| quick_cache::sync::Cache::with_weighter((bytes >> 12) as usize, bytes, Size);
+        Self { responses: [bytes / 2; 2].map(cache) }
+    }
+
+    /// Asks the database for its latest commit first, so the response is never stale.
+    pub(super) async fn get(&self, is_url: bool, request: &[u8], feeds: &Feeds) -> Option<Bytes> {
+        let Shared { commit, json } = self.responses[usize::from(is_url)].get(request)?;
+        (commit == feeds.known_commit() && commit == feeds.latest_commit().await.ok()?)
+            .then_some(json)
+    }
+
+    pub(super) fn keep(&self, is_url: bool, request: &[u8], commit: i64, json: &[u8]) {
+        // A copy, as the response's own buffer has room to spare.
+        self.responses[usize::from(is_url)]
+            .insert(request.into(), Shared { commit, json: Bytes::copy_from_slice(json) });
+    }
+}
