@@ -92,6 +92,8 @@ fn live_messages(mut seq: usize) -> impl Stream<Item = Message> {
         let mut ticks = tokio::time::interval(Duration::from_millis(10));
         loop {
             ticks.tick().await;
+            // Ticks that are overdue do not yield, and would starve the benchmark's clients.
+            tokio::task::yield_now().await;
             for frame in network.by_ref().take(LIVE_RATE / 100) {
                 yield Message::text(second_protocol(frame, seq));
                 seq += 1;

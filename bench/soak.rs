@@ -4,12 +4,12 @@ use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::bluesky::{LIVE_RATE, live_upstream};
 use crate::bystanders::Bystanders;
@@ -50,21 +50,24 @@ pub async fn run(bench: &Bench) -> Result<()> {
         "\n| {LIVE_RATE} events/s and `--retain {span}`, after | Events | Lag s | Pages/s | p99 ms | Deliveries/s | Memory MB | Database MB | Log MB |\n|---|---|---|---|---|---|---|---|---|"
     );
     let started = Instant::now();
-    for _ in 0..SAMPLES {
-        let since = Instant::now();
+    let mut sampled = started;
+    for sample in 1..=SAMPLES {
         tokio::select! {
-            () = sleep(length / SAMPLES) => {}
+            () = sleep_until(started + length * sample / SAMPLES) => {}
             Some(ended) = subscribers.join_next() => match ended?.context("a subscriber failed")? {},
         }
-        let (source, mut latencies) = (server.source().await?, readers.take_latencies());
+        let seconds = std::mem::replace(&mut sampled, Instant::now()).elapsed().as_secs_f64();
+        let (mut latencies, deliveries) =
+            (readers.take_latencies(), delivered.swap(0, Ordering::Relaxed));
+        let source = server.source().await?;
         println!(
             "| {} s | {} | {:.2} | {:.0} | {:.1} | {:.0} | {} | {} | {} |",
             started.elapsed().as_secs(),
             source["position"].as_str().context("no position")?,
             source["lagSeconds"].as_f64().context("no lag")?,
-            latencies.len() as f64 / since.elapsed().as_secs_f64(),
+            latencies.len() as f64 / seconds,
             percentile(&mut latencies, 0.99),
-            delivered.swap(0, Ordering::Relaxed) as f64 / since.elapsed().as_secs_f64(),
+            deliveries as f64 / seconds,
             server.resident_megabytes(),
             database.megabytes().await?,
             database.log_megabytes().await?,
