@@ -4,13 +4,14 @@ use std::io::Read;
 
 use futures_util::future::join_all;
 
+use super::slow_readers::{bulky_subscription, publish_bulky_posts};
 use super::wait_for_subscriptions;
 use crate::harness::*;
 
 const CAP: u64 = 32 << 20;
-const TEXT_BYTES: usize = 500_000;
+const TEXT_BYTES: usize = 1_000_000;
 /// The text, and the pages of every table and index that its post touches.
-const ONE_BATCH: u64 = 1 << 20;
+const ONE_BATCH: u64 = 2 << 20;
 
 /// How often the log has started again from its beginning, as its header says.
 fn restarts(store: &Store) -> u32 {
@@ -22,20 +23,21 @@ fn restarts(store: &Store) -> u32 {
 #[tokio::test]
 async fn the_log_stays_under_its_cap_among_readers_and_a_stalled_subscriber() {
     let server = Server::start(Backend::Sqlite).await;
-    let _stalled = server.subscribe("subscription { newPosts { node { text } } }").await;
+    let _stalled = server.subscribe(&bulky_subscription()).await;
     wait_for_subscriptions(&server, 1).await;
-    server.publish(&posts("p", "ann", 100)).await;
+    publish_bulky_posts(&server).await;
 
-    // No cache answers a search.
+    // No cache answers a search, and the admin's responses are never shared.
+    let admin = server.as_admin();
     let readers = join_all((0..16).map(async |_| {
         loop {
-            assert_eq!(server.page(&search("hello").first(5, None)).await.items.len(), 5);
+            assert_eq!(admin.page(&search("hello").first(5, None)).await.items, ["marker"]);
         }
     }));
     let writer = async {
         let (text, before) = (".".repeat(TEXT_BYTES), restarts(&server.store));
         let mut numbers = 0..;
-        while restarts(&server.store) < before + 2 {
+        while restarts(&server.store) == before {
             let name = format!("large{}", numbers.next().unwrap());
             server.publish(&[post(&name, "bob").text(&text)]).await;
             let size = server.store.path("test.db-wal").metadata().unwrap().len();

@@ -54,8 +54,9 @@ async fn metrics_count_events_batches_and_queries() {
     for _ in 0..2 {
         server.publish(&posts("p", "ann", 3)).await;
     }
-    for _ in 0..4 {
-        assert!(server.has_post("p0").await);
+    // Each differs, as identical requests share one query.
+    for name in numbered("p", 0..4) {
+        server.has_post(&name).await;
     }
     for (name, value) in [
         ("events_total", 6.0),

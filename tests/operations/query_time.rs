@@ -3,6 +3,7 @@
 use sea_orm::{ConnectionTrait, Database, TransactionTrait};
 
 use super::{HOT_SKELETON, get, open_stream, serve_feed_generator};
+use crate::bluesky::events::{import_events, steady_posts};
 use crate::harness::*;
 
 /// No cache holds this list, so each request reads the `label` table.
@@ -73,6 +74,7 @@ async fn a_blocked_statement_is_cancelled_on_postgres() {
 #[tokio::test]
 async fn the_feed_generator_has_the_same_limit() {
     let store = Store::new(Backend::Sqlite).await;
+    import_events(&store, &steady_posts(0..1)).await;
     let server = serve_feed_generator(&store, &["--max-query-time", "1s"]).await;
     slow_down(&store, "feed_entry", 1 << 60).await;
     let (status, body) = get(&server, HOT_SKELETON).await;

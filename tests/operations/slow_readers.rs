@@ -12,7 +12,7 @@ async fn serve() -> Server {
 }
 
 /// With [`bulky_fields`] these come to 30 MB, which overflows every queue and socket buffer.
-async fn publish_bulky_posts(server: &Server) {
+pub async fn publish_bulky_posts(server: &Server) {
     let bulky = |post: Event| post.text(&".".repeat(5_000));
     server.publish(&Vec::from_iter(posts("p", "ann", POSTS).into_iter().map(bulky))).await;
     server.publish(&[post("marker", "ann").at(-1)]).await;
@@ -22,7 +22,7 @@ fn bulky_fields() -> String {
     (0..30).map(|n| format!("copy{n}: text ")).collect()
 }
 
-fn bulky_subscription() -> String {
+pub fn bulky_subscription() -> String {
     format!("subscription {{ newPosts {{ cursor node {{ ref {} }} }} }}", bulky_fields())
 }
 

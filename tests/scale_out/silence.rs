@@ -59,12 +59,15 @@ async fn recovers_from_silence(is_in_a_batch: bool) {
     let proxy = Proxy::start(&store).await;
     let mut proxied = store.clone();
     proxied.url = proxy.url.clone();
-    host.emit(&steady_posts(0..5));
+    host.emit(&steady_posts(0..4));
     let mut command = follow_command(&proxied, &[&host.url], PATIENT);
     command.args(["--database-timeout", "2s", "--max-query-time", "2s"]);
     let server = Follower::spawn(&proxied, &mut command).await;
     server.catches_up(&host).await;
     let mut live = server.new_posts("", &server.live_cursor().await).await;
+    // A subscription that is still starting would rightly fail.
+    host.emit(&steady_posts(4..5));
+    assert_eq!(edge_item(&live.next().await), uri(ANN, "p4"));
 
     if is_in_a_batch {
         // The lock then passes to a session that will never hear of it.
