@@ -1,6 +1,8 @@
 //! A bare HTTP/1.1 client. It shares the cores with the server, so it must cost next to nothing.
 
+use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -10,9 +12,15 @@ use tokio::net::TcpStream;
 use crate::process::ADMIN_TOKEN;
 
 const PUBLISH: &str = "mutation($events: [EventInput!]!) { publish(events: $events) { accepted } }";
+/// Holds the place of a number that no other request has.
+const NONCE: &str = "################";
+static NEXT_NONCE: AtomicU64 = AtomicU64::new(0);
 
 /// The bytes of a request, made ahead of the timing.
-pub struct Request(Vec<u8>);
+pub struct Request {
+    bytes: Vec<u8>,
+    nonce_at: Option<usize>,
+}
 
 impl Request {
     pub fn new(query: &str, variables: &Value) -> Self {
@@ -22,6 +30,15 @@ impl Request {
 
     pub fn publish(events: &[Value]) -> Self {
         Self::new(PUBLISH, &json!({ "events": events }))
+    }
+
+    /// An undeclared variable differs each time it is sent, so that no response can be reused.
+    /// The query's text stays the same, and need not be parsed again.
+    pub fn unrepeatable(query: &str, mut variables: Value) -> Self {
+        variables["nonce"] = json!(NONCE);
+        let Self { bytes, .. } = Self::new(query, &variables);
+        let nonce_at = bytes.windows(NONCE.len()).rposition(|it| it == NONCE.as_bytes());
+        Self { bytes, nonce_at }
     }
 
     pub fn as_viewer(query: &str, viewer: &str) -> Self {
@@ -35,9 +52,8 @@ impl Request {
     fn with_headers(query: &str, variables: &Value, headers: &str) -> Self {
         let body = json!({ "query": query, "variables": variables }).to_string();
         let head = "POST /graphql HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
-        Self(
-            format!("{head}\r\n{headers}content-length: {}\r\n\r\n{body}", body.len()).into_bytes(),
-        )
+        let text = format!("{head}\r\n{headers}content-length: {}\r\n\r\n{body}", body.len());
+        Self { bytes: text.into_bytes(), nonce_at: None }
     }
 }
 
@@ -64,7 +80,11 @@ impl Client {
 
     /// The body of the response, which must hold no error.
     pub async fn send(&mut self, request: &Request) -> Result<&[u8]> {
-        self.stream.write_all(&request.0).await?;
+        self.buffer.clone_from(&request.bytes);
+        if let Some(at) = request.nonce_at {
+            write!(&mut self.buffer[at..], "{:016x}", NEXT_NONCE.fetch_add(1, Ordering::Relaxed))?;
+        }
+        self.stream.write_all(&self.buffer).await?;
         self.buffer.clear();
         let start = loop {
             ensure!(self.stream.read_buf(&mut self.buffer).await? > 0, "the server hung up");

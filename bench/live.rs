@@ -15,7 +15,7 @@ use crate::process::Server;
 use crate::socket::Socket;
 
 /// Twenty events every ten milliseconds: about the peak of all Bluesky.
-const STREAM: (usize, Duration) = (20, Duration::from_millis(10));
+pub const STREAM: (usize, Duration) = (20, Duration::from_millis(10));
 
 pub async fn report(
     server: &Server,

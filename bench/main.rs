@@ -10,6 +10,7 @@ mod labeler;
 mod live;
 mod node;
 mod pages;
+mod peers;
 mod process;
 mod queries;
 mod refusals;
@@ -26,7 +27,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use feedloom::simulate::{Simulator, wire};
 use serde_json::Value;
@@ -40,7 +41,7 @@ const SEED: u64 = 1;
 
 #[derive(Parser)]
 struct Options {
-    /// Run only these. The default is all but `soak`
+    /// Run only these. The default is all but `soak` and `peers`
     parts: Vec<Part>,
     /// The size of the simulated network
     #[arg(long, default_value_t = 1_000_000)]
@@ -54,6 +55,8 @@ struct Options {
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
+    #[command(flatten)]
+    peers: peers::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -78,6 +81,8 @@ enum Part {
     Shapes,
     /// Half an hour of ingestion, pruning, readers and subscribers
     Soak,
+    /// Side by side with PostGraphile and the Bluesky AppView. It needs --postgres
+    Peers,
 }
 
 struct Bench {
@@ -92,7 +97,8 @@ async fn main() -> Result<()> {
         scratch: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?,
     };
     let chosen = &bench.options.parts;
-    let is_chosen = |it: &&Part| chosen.contains(it) || (chosen.is_empty() && **it != Part::Soak);
+    let is_default = |it: &Part| !matches!(it, Part::Soak | Part::Peers);
+    let is_chosen = |it: &&Part| chosen.contains(it) || (chosen.is_empty() && is_default(it));
     for part in Part::value_variants().iter().filter(is_chosen) {
         match part {
             Part::Hive => hive(&bench).await?,
@@ -105,6 +111,7 @@ async fn main() -> Result<()> {
             Part::Takeover => takeover::run(&bench).await?,
             Part::Shapes => shapes::run(&bench).await?,
             Part::Soak => soak::run(&bench).await?,
+            Part::Peers => peers::run(&bench).await?,
         }
     }
     Ok(())
@@ -145,9 +152,7 @@ impl Bench {
         file: &Path,
         remark: &str,
     ) -> Result<()> {
-        let run = process::run(database, &["import", "--format", format, &file.to_string_lossy()])
-            .await?;
-        ensure!(run.output.contains(" 0 rejected"), "the import left events out: {}", run.output);
+        let run = process::import(database, format, file).await?;
         print_rate(
             &format!("`import --format {format}`{remark}"),
             self.options.events,

@@ -1,5 +1,6 @@
 //! Pages of twenty posts under load. The server reuses no response: each is put together afresh.
 
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -15,10 +16,10 @@ use crate::process::Server;
 use crate::{SEED, percentile};
 
 const CONNECTIONS: u64 = 16;
-const ROUNDS: usize = 3;
-const PAGE_SIZE: usize = 20;
+pub const ROUNDS: usize = 3;
+pub const PAGE_SIZE: usize = 20;
 /// How many different pages of each list are asked for.
-const PAGES: usize = 2000;
+pub const PAGES: usize = 2000;
 
 /// About 245 fields and 10 KB.
 pub const PAGE: &str = "{ edges { cursor node { id text createdAt likeCount repostCount replyCount \
@@ -26,7 +27,7 @@ pub const PAGE: &str = "{ edges { cursor node { id text createdAt likeCount repo
 
 pub struct Workload {
     pub name: &'static str,
-    requests: Vec<Request>,
+    pub requests: Vec<Request>,
 }
 
 pub async fn workloads(server: &Server, network: &Simulator) -> Result<Vec<Workload>> {
@@ -106,7 +107,7 @@ async fn walk(
 ) -> Result<()> {
     let mut after = Value::Null;
     for _ in 0..depth {
-        let request = Request::new(query, &json!({ "name": owner, "after": after }));
+        let request = Request::unrepeatable(query, json!({ "name": owner, "after": after }));
         let data = client.data(&request).await?;
         let page = data["list"].get("list").unwrap_or(&data["list"]);
         if page["edges"].as_array().is_none_or(|edges| edges.len() < PAGE_SIZE) {
@@ -121,10 +122,14 @@ async fn walk(
 impl Workload {
     /// Asks for random pages for `duration`, and returns how long each took.
     pub async fn load(&self, server: &Server, duration: Duration) -> Result<Vec<Duration>> {
+        self.load_at(server.address, duration).await
+    }
+
+    pub async fn load_at(&self, address: SocketAddr, duration: Duration) -> Result<Vec<Duration>> {
         let deadline = Instant::now() + duration;
         let connection = async |seed| {
             let (mut client, mut rng) =
-                (Client::connect(server.address).await?, ChaCha8Rng::seed_from_u64(seed));
+                (Client::connect(address).await?, ChaCha8Rng::seed_from_u64(seed));
             let mut latencies = Vec::new();
             while let Some((sent, request)) = Some(Instant::now())
                 .filter(|now| *now < deadline)

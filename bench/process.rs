@@ -171,6 +171,13 @@ pub async fn run(database: &Database, arguments: &[&str]) -> Result<Finished> {
     Ok(Finished { seconds: started.elapsed().as_secs_f64(), peak_megabytes: peak, output: stdout })
 }
 
+/// Fails if any event is rejected.
+pub async fn import(database: &Database, format: &str, file: &Path) -> Result<Finished> {
+    let run = run(database, &["import", "--format", format, &file.to_string_lossy()]).await?;
+    ensure!(run.output.contains(" 0 rejected"), "the import left events out: {}", run.output);
+    Ok(run)
+}
+
 pub struct Server {
     child: Child,
     pub address: SocketAddr,

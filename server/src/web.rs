@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tungstenite::protocol::WebSocketConfig;
 
-use crate::source::json::mend;
+use crate::text::json::mend;
 use crate::text::printable;
 
 /// For any reply but a repository.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use axum::Router;
 use futures_util::future::{OptionFuture, try_join_all};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -114,6 +115,40 @@ pub async fn serve(
     statuses: Vec<SharedStatus>,
     source: impl AsyncFnOnce(Writer, Arc<Feeds>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
+    let (writer, mut writer_task) =
+        Writer::start(store.clone(), settings.rules(), Some(settings.history));
+    let serving = async {
+        let (server, router) = assemble(settings, &store, &writer, statuses).await?;
+        let (signal, address) = (stop_signal()?, listener.local_addr()?);
+        server.sockets.spawn(server.clone().accept(listener, router));
+        println!(
+            "GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground\nReader      http://{address}/"
+        );
+        let outcome = tokio::select! {
+            () = signal => Ok(()),
+            () = server.feeds.follow_changes(writer.commits()) => Ok(()),
+            result = source(writer.clone(), server.feeds.clone()) => result,
+        };
+        server.stopping.cancel();
+        server.sockets.close();
+        tokio::time::timeout(GRACE, server.sockets.wait()).await.ok();
+        outcome
+    };
+    let outcome = tokio::select! {
+        outcome = serving => outcome,
+        stopped = &mut writer_task => return stopped?.context("the writer has stopped"),
+    };
+    writer.stop();
+    writer_task.await??;
+    outcome
+}
+
+async fn assemble(
+    settings: &Settings,
+    store: &Store,
+    writer: &Writer,
+    sources: Vec<SharedStatus>,
+) -> anyhow::Result<(Arc<Server>, Router)> {
     let (cors_origins, jwt) =
         (http::cors_origins(&settings.cors_origins)?, jwt_verifier(&settings.jwt)?);
     let limits = settings.client_limits;
@@ -126,23 +161,19 @@ pub async fn serve(
     let queried = Arc::new(store.for_queries(replica, limit).await?);
     let primary =
         OptionFuture::from(replica.map(|_| store.for_queries(None, limit))).await.transpose()?;
-    let (writer, mut writer_task) =
-        Writer::start(store.clone(), settings.rules(), Some(settings.history));
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
     writer.publish(Vec::new()).await.context("cannot write to the database")?;
-    let (rendered_bytes, response_bytes) = (settings.cache_bytes / 4, settings.cache_bytes / 48);
+    let (rendered_bytes, response_bytes) = (settings.cache_bytes / 5, settings.cache_bytes / 48);
     let feeds =
         Feeds::new(queried, primary, settings.cache_bytes - rendered_bytes - response_bytes)
             .await?;
-
-    let (stopping, sockets) = (CancellationToken::new(), TaskTracker::new());
     let monitor =
-        Monitor { feeds: feeds.clone(), writer: writer.clone(), sources: statuses.clone() };
+        Monitor { feeds: feeds.clone(), writer: writer.clone(), sources: sources.clone() };
     let server = Arc::new(Server {
         api: Api::new(
             feeds.clone(),
             writer.clone(),
-            statuses,
+            sources,
             settings.query_limits,
             rendered_bytes,
         ),
@@ -150,36 +181,18 @@ pub async fn serve(
             .ok()
             .as_deref()
             .and_then(AdminToken::new),
-        feeds: feeds.clone(),
+        feeds,
         responses: SharedResponses::new(response_bytes),
         limits,
         clients,
         jwt,
         cors_origins,
-        stopping: stopping.clone(),
-        sockets: sockets.clone(),
+        stopping: CancellationToken::new(),
+        sockets: TaskTracker::new(),
     });
-    let signal = stop_signal()?;
-    let address = listener.local_addr()?;
     let generator = settings.feed_generator.clone().map(|it| it.routes(server.clone()));
     let router = server.router().merge(monitor.routes()).merge(generator.unwrap_or_default());
-    sockets.spawn(server.accept(listener, router));
-    println!(
-        "GraphQL     http://{address}/graphql\nPlayground  http://{address}/playground\nReader      http://{address}/"
-    );
-
-    let outcome = tokio::select! {
-        () = signal => Ok(()),
-        () = feeds.follow_changes(writer.commits()) => Ok(()),
-        result = source(writer.clone(), feeds.clone()) => result,
-        stopped = &mut writer_task => return stopped?.context("the writer has stopped"),
-    };
-    stopping.cancel();
-    sockets.close();
-    tokio::time::timeout(GRACE, sockets.wait()).await.ok();
-    writer.stop();
-    writer_task.await??;
-    outcome
+    Ok((server, router))
 }
 
 fn jwt_verifier(settings: &JwtSettings) -> anyhow::Result<Option<JwtVerifier>> {

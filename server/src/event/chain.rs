@@ -4,7 +4,7 @@ use feedloom_entity::community::Kind;
 use feedloom_entity::community_role::Role;
 
 use super::LinkAction;
-use crate::ads::{Setting, Step};
+use crate::rules::ads::{Setting, Step};
 
 /// The rshares behind a vote, and what else the chain reports with them.
 #[derive(Clone, Debug, PartialEq)]

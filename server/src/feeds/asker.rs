@@ -6,9 +6,9 @@ use feedloom_entity::Network;
 
 use super::{AccountRecord, Error, Result, View};
 use crate::reference::{self, TypedAccount};
+use crate::rules::visibility::is_private;
 use crate::text::without_nul;
 use crate::time::{self, Micros};
-use crate::visibility::is_private;
 
 /// What a request says about who sent it.
 #[derive(Clone, Debug, Default)]

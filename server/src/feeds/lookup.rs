@@ -6,8 +6,8 @@ use feedloom_entity::Network;
 
 use super::cache::TopicId;
 use super::{AccountRecord, Error, Result, View, VisiblePost};
-use crate::lists::Topic;
 use crate::reference::{self, TypedAccount};
+use crate::rules::lists::Topic;
 use crate::sql;
 use crate::store::{any_of, tables};
 use crate::text::without_nul;

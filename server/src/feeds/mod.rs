@@ -1,64 +1,47 @@
 //! The read side: pages, look-ups and live streams. It knows no GraphQL.
 //!
-//! A list gives ids in order ([`scan`]), caches turn them into records ([`cache`]), and the
-//! visibility rule decides which of them a page keeps ([`pager`]).
+//! A list gives ids in order ([`lists`]), caches turn them into records ([`cache`]), and the
+//! visibility rule decides which of them a page keeps ([`paging`]).
 
-mod account_lists;
-mod action_log;
-mod ads;
 mod asker;
 mod cache;
-mod change_log;
-mod cursor;
 mod error;
-mod explain;
-mod feed;
-mod feed_events;
 mod filter;
-mod following;
-mod interest;
-mod label_log;
+mod lists;
 mod live;
-mod loaders;
 mod lookup;
-mod newest;
-mod notifications;
-mod pager;
-mod recommended;
-mod records;
+mod paging;
 mod replica;
-mod roles;
-mod scan;
-mod search;
-mod thread;
-mod trends;
 mod view;
 mod wanted;
 
 use std::sync::Arc;
 
-pub use account_lists::AccountList;
-pub use action_log::LoggedAction;
-pub use ads::{AdList, ListedAd};
 pub use asker::{Asker, Identity};
-pub use cursor::LiveCursor;
+pub use cache::ENTRY_OVERHEAD_BYTES;
+pub use cache::records::{AccountRecord, PostRecord, Stamp};
 pub use error::{Error, Result};
-pub use explain::{Explanation, Finding};
-pub use feed::{AuthorFeed, Feed, FeedItem, ReplySort, Selector, Sort};
-pub use feed_events::FeedWatch;
 pub use filter::Filter;
-pub use label_log::{LabelQuery, LoggedLabel};
+pub use lists::account_lists::AccountList;
+pub use lists::action_log::LoggedAction;
+pub use lists::ads::{AdList, ListedAd};
+pub use lists::explain::{Explanation, Finding};
+pub use lists::feed::{AuthorFeed, Feed, FeedItem, ReplySort, Selector, Sort};
+pub use lists::label_log::{LabelQuery, LoggedLabel};
+pub use lists::notifications::{Notification, NotificationId, NotificationWatch};
+pub use lists::roles::Standing;
+pub use lists::search::Search;
+pub use lists::thread::{MAX_ANCESTORS, ThreadItem};
+pub use lists::trends::{Trend, TrendKind};
+pub use live::feed_events::FeedWatch;
 pub use live::{LiveEvent, LiveUpdate, Watch};
-pub use notifications::{Notification, NotificationId, NotificationWatch};
-pub use pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
-pub use records::{AccountRecord, PostRecord};
-pub use roles::Standing;
-pub use search::Search;
-pub use thread::{MAX_ANCESTORS, ThreadItem};
-pub use trends::{Trend, TrendKind};
+pub use paging::cursor::LiveCursor;
+pub use paging::pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
 pub use view::{Unavailable, View, VisiblePost};
 pub use wanted::Wanted;
 
+use self::live::change_log::ChangeLog;
+use self::paging::cursor::Signer;
 use crate::sql;
 use crate::store::{self, Store, tables};
 
@@ -69,8 +52,8 @@ pub struct Feeds {
     /// If `store` is a replica.
     primary: Option<Store>,
     caches: cache::Caches,
-    signer: cursor::Signer,
-    change_log: change_log::ChangeLog,
+    signer: Signer,
+    change_log: ChangeLog,
 }
 
 /// Where the store stood at some commit.
@@ -97,7 +80,7 @@ impl Feeds {
             error.transient
         };
         let head = store::wait_out(is_transient, || latest_head(&store, primary.as_ref())).await?;
-        let signer = cursor::Signer::new(&tables::head(store.reader()).await?)?;
+        let signer = Signer::new(&tables::head(store.reader()).await?)?;
         let caches = cache::Caches::new(cache_bytes, head.commit);
         Ok(Arc::new(Self {
             wanted: Wanted::default(),
@@ -105,7 +88,7 @@ impl Feeds {
             primary,
             caches,
             signer,
-            change_log: change_log::ChangeLog::new(head),
+            change_log: ChangeLog::new(head),
         }))
     }
 

@@ -5,13 +5,13 @@ use std::sync::{Arc, OnceLock};
 use feedloom_entity::label::Verdict;
 
 use super::cache::Record;
-use super::cursor::{Cursor, LiveCursor, Walk};
-use super::loaders::{Loaders, RecordLoader};
-use super::records::{AccountRecord, PostRecord};
-use super::roles::Roles;
-use super::scan::{Candidate, Probe};
+use super::cache::loaders::{Loaders, RecordLoader};
+use super::cache::records::{AccountRecord, PostRecord};
+use super::lists::roles::Roles;
+use super::paging::cursor::{Cursor, LiveCursor, Walk};
+use super::paging::scan::{Candidate, Probe};
 use super::{Asker, Feeds, Head, Identity, Result};
-use crate::visibility::{self, Absence, Audience, Shunned};
+use crate::rules::visibility::{self, Absence, Audience, Shunned};
 
 #[derive(Clone)]
 pub struct View {

@@ -1,51 +1,31 @@
-//! The GraphQL schema. Resolvers translate between it and [`feeds`](crate::feeds), and hold no SQL.
+//! The GraphQL [`schema`], and what is done to a request before and after async-graphql executes it.
 
-// A paged field's arguments are the schema's, and cannot be grouped.
-#![allow(clippy::too_many_arguments)]
-
-mod account;
-mod action;
-mod ad;
 mod api;
-mod arguments;
-mod attachment;
-mod community;
-mod connection;
 mod error;
-mod explanation;
 mod json;
-mod label;
 mod limits;
-mod mutation;
-mod node;
-mod notification;
 mod persisted;
 mod plan;
-mod post;
-mod post_result;
-mod query;
-mod relationship;
 mod rendered;
 mod reuse;
-mod source;
-mod subscription;
+mod schema;
 #[cfg(test)]
 mod tests;
 
 use async_graphql::{SDLExportOptions, Schema, SchemaBuilder};
 
 pub use api::{Api, Prepared};
-pub use error::{Code, coded};
+pub use error::{Code, TOO_SLOW, coded};
 pub use json::{json_text, write_json};
 pub use limits::Limits;
 
-use self::mutation::Mutation;
-use self::query::Query;
-use self::subscription::Subscription;
+use self::schema::mutation::Mutation;
+use self::schema::query::Query;
+use self::schema::subscription::Subscription;
 
 fn schema_builder() -> SchemaBuilder<Query, Mutation, Subscription> {
     Schema::build(Query, Mutation, Subscription)
-        .register_output_type::<arguments::SharedDescriptions>()
+        .register_output_type::<schema::arguments::SharedDescriptions>()
 }
 
 /// The schema in GraphQL's own language, as `schema.graphql` holds it.

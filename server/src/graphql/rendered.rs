@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use async_graphql::parser::types::Field;
 use async_graphql::registry::Registry;
@@ -13,11 +13,11 @@ use async_graphql::resolver_utils::resolve_list;
 use async_graphql::{ContextSelectionSet, OutputType, Pos, Positioned, ServerResult, Value};
 use quick_cache::Weighter;
 
-use super::connection::FeedEdge;
 use super::json::{json_text, ready};
 use super::limits::TextBudget;
-use super::post::Post;
-use crate::feeds::{AccountRecord, FeedItem, Page, PostRecord, View};
+use super::schema::connection::FeedEdge;
+use super::schema::post::Post;
+use crate::feeds::{ENTRY_OVERHEAD_BYTES, FeedItem, Page, Stamp, View};
 
 /// Rendered in place of a cursor, which differs from page to page. No user's text holds a NUL.
 const BLANK_CURSOR: (&str, &str) = ("\0", r#""\u0000""#);
@@ -76,11 +76,15 @@ struct Key {
     reposter: Option<i64>,
 }
 
+/// Of the records of a post, its author and its reposter.
+type Stamps = (Stamp, Stamp, Option<Stamp>);
+
+fn stamps(FeedItem { post, reposted_by }: &FeedItem) -> Stamps {
+    (post.record.stamp, post.author.stamp, reposted_by.as_ref().map(|account| account.stamp))
+}
+
 struct Json {
-    /// A change makes a new record, so the same records mean the same JSON.
-    post: Weak<PostRecord>,
-    author: Weak<AccountRecord>,
-    reposter: Option<Weak<AccountRecord>>,
+    stamps: Stamps,
     text: Box<str>,
     /// Where the cursor goes.
     blanks: Box<[usize]>,
@@ -90,18 +94,10 @@ impl Json {
     fn new(item: &FeedItem, value: &Value) -> Self {
         let text = json_text(value);
         Self {
-            post: Arc::downgrade(&item.post.record),
-            author: Arc::downgrade(&item.post.author),
-            reposter: item.reposted_by.as_ref().map(Arc::downgrade),
+            stamps: stamps(item),
             blanks: text.match_indices(BLANK_CURSOR.1).map(|(start, _)| start).collect(),
             text: text.as_str().into(),
         }
-    }
-
-    fn is_of(&self, FeedItem { post, reposted_by }: &FeedItem) -> bool {
-        self.post.as_ptr() == Arc::as_ptr(&post.record)
-            && self.author.as_ptr() == Arc::as_ptr(&post.author)
-            && self.reposter.as_ref().map(Weak::as_ptr) == reposted_by.as_ref().map(Arc::as_ptr)
     }
 
     fn write(&self, cursor: impl Fn() -> String, into: &mut String) {
@@ -120,8 +116,7 @@ struct Bytes;
 
 impl Weighter<Key, Arc<Json>> for Bytes {
     fn weight(&self, _: &Key, json: &Arc<Json>) -> u64 {
-        // A weak pointer keeps the record's own allocation.
-        (size_of::<(Key, Json, PostRecord)>() + json.text.len()) as u64
+        (ENTRY_OVERHEAD_BYTES + size_of::<(Key, Json)>() + json.text.len()) as u64
     }
 }
 
@@ -132,7 +127,7 @@ pub struct RenderedPosts {
 impl RenderedPosts {
     pub fn new(bytes: u64) -> Self {
         Self {
-            cache: quick_cache::sync::Cache::with_weighter((bytes / 1024) as usize, bytes, Bytes),
+            cache: quick_cache::sync::Cache::with_weighter((bytes / 512) as usize, bytes, Bytes),
         }
     }
 
@@ -150,7 +145,7 @@ impl RenderedPosts {
             post: item.post.record.row.id,
             reposter: item.reposted_by.as_ref().map(|account| account.row.id),
         };
-        if let Some(json) = self.cache.get(&key).filter(|json| json.is_of(item)) {
+        if let Some(json) = self.cache.get(&key).filter(|json| json.stamps == stamps(item)) {
             return Ok(TextBudget::admits(ctx, json.text.len()).then_some(json));
         }
         let shape = T::of(view, item, || BLANK_CURSOR.0.into());

@@ -17,6 +17,7 @@ use shrike::syntax::{Handle, RecordKey};
 use super::Server;
 use super::connections::Peer;
 use crate::feeds::{self, Asker, Filter, MAX_PAGE_SIZE, Paging, Selector, Sort};
+use crate::graphql::TOO_SLOW;
 use crate::source::bluesky::Did;
 
 const DEFAULT_LIMIT: u8 = 50;
@@ -86,6 +87,10 @@ struct Parameters {
 struct Refusal(StatusCode, &'static str, String);
 
 impl Refusal {
+    fn too_slow() -> Self {
+        Self(StatusCode::GATEWAY_TIMEOUT, "UpstreamTimeout", TOO_SLOW.into())
+    }
+
     fn invalid(message: impl ToString) -> Self {
         Self(StatusCode::BAD_REQUEST, "InvalidRequest", message.to_string())
     }
@@ -94,6 +99,9 @@ impl Refusal {
 impl From<feeds::Error> for Refusal {
     fn from(error: feeds::Error) -> Self {
         let feeds::Error::Store(error) = error else { return Self::invalid(error) };
+        if error.timed_out {
+            return Self::too_slow();
+        }
         tracing::error!(%error, "the database failed a request");
         Self(StatusCode::INTERNAL_SERVER_ERROR, "InternalServerError", "the database failed".into())
     }
@@ -135,9 +143,7 @@ async fn skeleton(
     let page = async {
         feeds.view(&Asker::default()).await?.feed(&selector, filter).await?.page(&paging).await
     };
-    let page = api.limits.in_time(page).await.map_err(|error| {
-        Refusal(StatusCode::GATEWAY_TIMEOUT, "UpstreamTimeout", error.message)
-    })??;
+    let page = api.limits.in_time(page).await.map_err(|_| Refusal::too_slow())??;
 
     let posts: Vec<_> =
         page.items.iter().map(|item| json!({ "post": item.post.record.row.reference })).collect();

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use crate::source::json::mend;
+use crate::text::json::mend;
 
 /// `Json` is an object in a body, and JSON text in a URL. It stays text until its size is known.
 #[derive(Deserialize)]

@@ -24,8 +24,7 @@ pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
 }
 
 fn file(name: &str) -> Response {
-    // A debug build reads the folder on disk, so the name must be one that it lists.
-    let Some(file) = Files::iter().any(|it| it == name).then(|| Files::get(name)).flatten() else {
+    let Some(file) = Files::get(name) else {
         return StatusCode::NOT_FOUND.into_response();
     };
     let headers = [

@@ -4,6 +4,7 @@ use axum::body::Bytes;
 use quick_cache::Weighter;
 
 use crate::feeds::Feeds;
+use crate::metrics::METRICS;
 
 #[derive(Clone)]
 struct Shared {
@@ -36,8 +37,10 @@ impl SharedResponses {
     /// Asks the database for its latest commit first, so the response is never stale.
     pub(super) async fn get(&self, is_url: bool, request: &[u8], feeds: &Feeds) -> Option<Bytes> {
         let Shared { commit, json } = self.responses[usize::from(is_url)].get(request)?;
-        (commit == feeds.known_commit() && commit == feeds.latest_commit().await.ok()?)
-            .then_some(json)
+        let is_current =
+            commit == feeds.known_commit() && commit == feeds.latest_commit().await.ok()?;
+        METRICS.shared_responses.inc_by(is_current.into());
+        is_current.then_some(json)
     }
 
     pub(super) fn keep(&self, is_url: bool, request: &[u8], commit: i64, json: &[u8]) {

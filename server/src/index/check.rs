@@ -13,9 +13,10 @@ use super::derive::{
     link_counts, post_standing, set_link_standing, speaker,
 };
 use crate::event::LinkKind;
-use crate::ranking::{self, Ranking};
+use crate::rules::ranking::{self, Ranking};
+use crate::rules::{account_names, lists};
+use crate::sql;
 use crate::store::{Result, Session, Store, Table, any_of, tables};
-use crate::{account_names, lists, sql};
 
 const ROWS_PER_READ: i64 = 20_000;
 const MAX_FAULTS_LISTED: usize = 100;

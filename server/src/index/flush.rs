@@ -8,10 +8,11 @@ use feedloom_entity::{Packed, label_account};
 use super::batch::Batch;
 use super::derive::Derived;
 use crate::event::LinkKind;
-use crate::lists::ListKind;
+use crate::reference;
+use crate::rules::lists::ListKind;
 use crate::store::search::{self, Document};
 use crate::store::{Result, tables};
-use crate::{reference, words};
+use crate::text::words;
 
 /// A server that falls further behind than this empties its caches instead.
 const COMMITS_KEPT: i64 = 1024;

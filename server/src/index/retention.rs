@@ -9,10 +9,10 @@ use foldhash::HashMap;
 
 use super::batch::{Batch, PairKey};
 use crate::event::LinkKind;
+use crate::rules::visibility::{COMMUNITY_PINNED, has_label};
 use crate::sql;
 use crate::store::{Result, Session, any_of, tables};
 use crate::time::{Micros, SECOND};
-use crate::visibility::{COMMUNITY_PINNED, has_label};
 
 /// Rows per step, and more for each event of the batch, so that pruning outruns ingestion.
 const POSTS_PER_STEP: (usize, usize) = (1000, 1);

@@ -3,7 +3,6 @@
 pub mod app;
 pub mod bluesky;
 pub mod hive;
-pub mod json;
 pub mod lead;
 pub mod lines;
 pub mod status;

@@ -1,6 +1,6 @@
 //! The full-text index: FTS5 on SQLite, and a `tsvector` on PostgreSQL. No one text serves both.
 //!
-//! Words come from [`words`](crate::words), which leaves no quote or operator in any.
+//! Words come from [`words`](crate::text::words), which leaves no quote or operator in any.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -10,7 +10,7 @@ use feedloom_entity::{post, post_content};
 use sea_orm::Value;
 
 use super::{Result, Session, Sql};
-use crate::words;
+use crate::text::words;
 
 /// PostgreSQL's index gives matches in no order, so it reads all of them. A common word is found
 /// sooner among this many of the newest posts.

@@ -7,8 +7,8 @@ use super::Outcome;
 use crate::event::{Event, LinkAction, LinkKind};
 use crate::index::batch::{Batch, PairKey, unknown_target};
 use crate::index::rows::{Pair, last_reset};
+use crate::rules::visibility::is_private;
 use crate::store::tables;
-use crate::visibility::is_private;
 
 /// Real repositories have two or three. Each event of a pair reads all of them.
 const MAX_COPIES: usize = 32;

@@ -12,8 +12,8 @@ use super::{Outcome, TOO_LARGE, chain};
 use crate::event::{ChainPosition, Draft, Event};
 use crate::index::batch::{Batch, TopicNames, next_id};
 use crate::index::rows::Clearing;
-use crate::lists::Topic;
-use crate::visibility::is_private;
+use crate::rules::lists::Topic;
+use crate::rules::visibility::is_private;
 
 /// Each is four entries, and a vote can move three of them. A Hive post has room for ten thousand.
 const MAX_LISTED_TAGS: usize = 64;

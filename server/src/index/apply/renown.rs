@@ -6,7 +6,7 @@ use feedloom_entity::link::Link;
 
 use crate::event::{Action, Event, LinkKind};
 use crate::index::batch::{Batch, PairKey};
-use crate::ranking;
+use crate::rules::ranking;
 
 impl Batch<'_> {
     pub(super) fn note_activity(&mut self, event: &Event) {

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use crate::event::LinkKind;
 use crate::index::batch::{Batch, PairKey, next_id};
 use crate::index::rows::Pair;
-use crate::lists::{repost_entry, timed_lists};
+use crate::rules::lists::{repost_entry, timed_lists};
 
 /// A change in the making: of a post, by id and serial, or of one account's repost of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

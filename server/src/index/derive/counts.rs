@@ -7,7 +7,7 @@ use feedloom_entity::{account_tally, post, post_tally};
 
 use crate::event::LinkKind;
 use crate::index::batch::Batch;
-use crate::ranking::{self, Ranking};
+use crate::rules::ranking::{self, Ranking};
 use crate::store::Result;
 
 /// Adds a counted link to its post's tally, or with a `sign` of -1 takes it back.

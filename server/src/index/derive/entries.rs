@@ -2,10 +2,10 @@
 
 use feedloom_entity::{feed_entry, past_entry};
 
-use crate::account_names;
 use crate::event::LinkKind;
 use crate::index::batch::Batch;
-use crate::lists::{ranked_entries, repost_entry, timed_entries};
+use crate::rules::account_names;
+use crate::rules::lists::{ranked_entries, repost_entry, timed_entries};
 
 /// Each in key order.
 #[derive(Default)]

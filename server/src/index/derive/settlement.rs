@@ -9,8 +9,8 @@ use feedloom_entity::{account, settlement};
 
 use crate::event::LinkKind;
 use crate::index::batch::{Batch, PairKey};
+use crate::rules::visibility::{Audience, active_labels};
 use crate::store::{Result, Sql, tables};
-use crate::visibility::{Audience, active_labels};
 
 /// A batch of this many holds other writers up for about a tenth of a second.
 const ROWS_PER_BATCH: i64 = 5000;

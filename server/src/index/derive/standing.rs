@@ -5,10 +5,10 @@ use feedloom_entity::{account, post};
 
 use crate::event::LinkKind;
 use crate::index::batch::Batch;
-use crate::ranking::{link_merit, link_points, share_merit, share_points};
 use crate::reference;
+use crate::rules::ranking::{link_merit, link_points, share_merit, share_points};
+use crate::rules::visibility::{Audience, is_removed, post_labels};
 use crate::store::Result;
-use crate::visibility::{Audience, is_removed, post_labels};
 
 /// What a post should contribute. Each field is one or two columns of [`post::Model`].
 #[derive(Debug, Default, PartialEq)]

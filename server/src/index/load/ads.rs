@@ -2,8 +2,9 @@
 
 use crate::event::{Action, AdAct, Event};
 use crate::index::batch::Batch;
+use crate::reference;
+use crate::rules::ads;
 use crate::store::{Result, any_of, tables};
-use crate::{ads, reference};
 
 impl Batch<'_> {
     pub(super) async fn load_ads(&mut self, events: &[&Event]) -> Result<()> {

@@ -14,9 +14,9 @@ use super::apply::FIRST_LOOK_UP;
 use super::batch::{Batch, PairKey, next_id};
 use crate::event::{Action, Event, LinkKind};
 use crate::reference;
+use crate::rules::visibility::is_private;
 use crate::store::{Result, any_of, tables};
 use crate::time::Micros;
-use crate::visibility::is_private;
 
 impl Batch<'_> {
     /// Loads everything that applying `events` will look at.

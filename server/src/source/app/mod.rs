@@ -12,8 +12,9 @@ use feedloom_entity::post_content::{FacetKind, LinkCard, Media};
 pub use input::*;
 pub use scalars::{DateTime, Id};
 
-use super::{Decoded, Decoder, json};
+use super::{Decoded, Decoder};
 use crate::event::{Action, Draft, Event, FULL_STRENGTH, Label, LinkKind, Reason};
+use crate::text::json;
 use crate::text::{tag_name, tag_names, without_nul};
 use crate::time::{self, Micros};
 use crate::{reference, web};

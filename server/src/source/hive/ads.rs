@@ -8,10 +8,10 @@ use serde_json::{Map, Value};
 use super::custom_json::is_account_name;
 use super::operations::thousandths;
 use super::parse_time;
-use crate::ads::{Bid, MAX_AMOUNT, MAX_MINUTES, Payment, Setting, Step};
 use crate::event::{Action, AdAct, AdOperation, Reason};
 use crate::reference;
-use crate::source::json::UserJson;
+use crate::rules::ads::{Bid, MAX_AMOUNT, MAX_MINUTES, Payment, Setting, Step};
+use crate::text::json::UserJson;
 use crate::time::Micros;
 
 const MALFORMED: Reason = "a malformed ad operation";

@@ -8,7 +8,7 @@ use super::{ads, community};
 use crate::event::LinkKind::{Blacklist, BlacklistFollow, Follow, Mute, MuteFollow};
 use crate::event::{Action, FULL_STRENGTH, LinkKind, Reason};
 use crate::reference;
-use crate::source::json::parse_nested;
+use crate::text::json::parse_nested;
 
 /// Before this block, the object came without its `["follow", …]` wrapper.
 const WRAPPED_FROM_BLOCK: u32 = 6_000_000;

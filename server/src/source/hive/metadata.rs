@@ -5,7 +5,7 @@ use feedloom_entity::post_content::{Media, MediaKind};
 use serde_json::{Map, Value, json};
 
 use crate::event::Draft;
-use crate::source::json::parse_nested;
+use crate::text::json::parse_nested;
 
 /// Hivemind's limits, in characters.
 const NAME_LENGTH: usize = 20;

@@ -13,8 +13,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use self::operations::{Operation, Transaction};
-use super::{Decoded, Decoder, json};
+use super::{Decoded, Decoder};
 use crate::event::{Action, ChainPosition, LinkKind};
+use crate::text::json;
 use crate::time::{self, Micros};
 
 pub struct ChainDecoder {

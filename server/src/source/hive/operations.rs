@@ -14,11 +14,12 @@ use crate::event::{
     Action, ChainPosition, Draft, EffectiveVote, Event, FULL_STRENGTH, LinkAction, LinkKind,
     ProfileUpdate, Reason,
 };
+use crate::reference;
 use crate::source::Decoded;
-use crate::source::json::UserJson;
+use crate::text::chain_body;
+use crate::text::json::UserJson;
 use crate::text::tag_name;
 use crate::time::Micros;
-use crate::{chain_body, reference};
 
 /// Before this block, rshares were a millionth of what they have been since.
 const RSHARES_RESCALED_AT_BLOCK: u32 = 905_693;

@@ -12,7 +12,7 @@ use crate::event::{ChainPosition, CommunitySnapshot, Draft, Event, Label, Proper
 use crate::index::apply::Outcome;
 use crate::index::batch::Batch;
 use crate::reference;
-use crate::visibility::{
+use crate::rules::visibility::{
     COMMUNITY_MUTED, COMMUNITY_MUTED_AUTHOR, COMMUNITY_PINNED, active_labels, has_label,
 };
 

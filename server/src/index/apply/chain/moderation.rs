@@ -7,7 +7,7 @@ use super::communities::label;
 use crate::event::{Act, Event, Label, Moderation, Reason};
 use crate::index::apply::Outcome;
 use crate::index::batch::Batch;
-use crate::visibility::{COMMUNITY_MUTED, COMMUNITY_PINNED, has_label};
+use crate::rules::visibility::{COMMUNITY_MUTED, COMMUNITY_PINNED, has_label};
 
 /// The most accounts that can be mods or above, the owner included.
 const MAX_STAFF: i64 = 100;

@@ -14,8 +14,9 @@ use crate::index::{EVENTS_PER_SUBMISSION, Writer};
 use crate::source::bluesky::{AccountName, Directory};
 use crate::source::status::SharedStatus;
 use crate::source::submitter::Submitter;
-use crate::source::{BYTES_PER_SUBMISSION, Decoded, json};
+use crate::source::{BYTES_PER_SUBMISSION, Decoded};
 use crate::store::Store;
+use crate::text::json;
 use crate::time;
 use crate::web::{Fault, RECONNECTING};
 

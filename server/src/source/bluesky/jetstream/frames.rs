@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 use crate::event::{Action, Event, revision_at};
 use crate::source::bluesky::records::{Collection, INVALID, Write};
 use crate::source::bluesky::syntax::{self, is_did};
-use crate::source::{Decoded, Decoder, json};
+use crate::source::{Decoded, Decoder};
+use crate::text::json;
 use crate::text::printable;
 use crate::time::{self, Micros};
 

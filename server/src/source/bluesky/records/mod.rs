@@ -13,9 +13,10 @@ use self::embed::Blob;
 use super::syntax::{self, AtUri, Cid, Did};
 use crate::event::{Action, Event, FULL_STRENGTH, LinkAction, LinkKind, ProfileUpdate, Reason};
 use crate::reference::{BLUESKY_POSTS, BLUESKY_PROFILE_KEY, BLUESKY_PROFILES};
-use crate::source::{Decoded, json};
+use crate::rules::visibility::SIGNED_IN_ONLY;
+use crate::source::Decoded;
+use crate::text::json;
 use crate::time::Micros;
-use crate::visibility::SIGNED_IN_ONLY;
 use crate::web;
 
 pub const INVALID: Reason = "a record that breaks its lexicon";

@@ -9,10 +9,11 @@ use super::Nodes;
 use crate::event::{
     Action, ChainPosition, CommunitySnapshot, Event, FULL_STRENGTH, LinkKind, Properties,
 };
+use crate::reference;
+use crate::rules::reputation;
 use crate::source::hive::custom_json::is_account_name;
 use crate::source::hive::{community, metadata};
 use crate::time::Micros;
-use crate::{reference, reputation};
 
 const PAGE: usize = 1000;
 /// Hivemind lists no more of one account's follows than this.

@@ -11,7 +11,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
 use crate::source::hive::parse_time;
-use crate::source::json::mend;
+use crate::text::json::mend;
 use crate::text::printable;
 use crate::time::Micros;
 use crate::web;

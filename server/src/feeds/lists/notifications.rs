@@ -1,0 +1,407 @@
+//! An account's notifications: six lists merged, of the posts that address it and the links that honour it.
+//!
+//! None is stored as such, so undoing an act removes its notification by itself.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use feedloom_entity::change::{self, Listing, Notice, NotificationKind as Kind};
+use futures_util::future::try_join_all;
+use serde::Serialize;
+use tokio::try_join;
+
+use crate::event::LinkKind;
+use crate::feeds::live::interest::Interest;
+use crate::feeds::live::{LiveEvent, Reading, Watch};
+use crate::feeds::paging::cursor::{ListIdentity, LiveCursor, PageCursor, Walk};
+use crate::feeds::paging::pager::{List, read};
+use crate::feeds::paging::scan::{Candidate, Position, Scan, Window, scan};
+use crate::feeds::{AccountRecord, Error, Filter, Page, Paging, Result, View, VisiblePost};
+use crate::rules::lists::{ListKind, Topic, timed_lists};
+use crate::rules::visibility::is_private;
+
+/// Counting reads each one, to apply the visibility rule, and a badge says "99+" anyway.
+const MAX_UNREAD: usize = 100;
+/// How far below a cursor a late arrival is still counted as unread.
+const LATE_PLACES: usize = 100;
+/// A place is a time, a kind above this many bits of an actor's id, and a serial or a target.
+const ACTOR_BITS: u32 = 56;
+
+#[derive(Clone)]
+pub struct Notification {
+    pub id: NotificationId,
+    pub kind: Kind,
+    pub actor: Arc<AccountRecord>,
+    /// The post that addresses the account, or its own post that was liked or reposted.
+    pub post: Option<VisiblePost>,
+    pub at: i64,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub enum NotificationId {
+    Post { account: i64, serial: i64 },
+    Link { kind: Kind, actor: i64, target: i64 },
+}
+
+pub struct Notifications {
+    view: View,
+    account: i64,
+    is_open: bool,
+    kinds: Vec<Kind>,
+    filter: Filter,
+    /// The lists of posts that address the account. A post in several is of the first one's kind.
+    post_lists: Vec<(Kind, i64)>,
+    /// Its list of mentions, while nobody has mentioned it.
+    new_topics: Vec<String>,
+}
+
+/// What a notification would be about.
+struct Act {
+    kind: Kind,
+    /// Of a link. A post's is its author.
+    actor: Option<i64>,
+    /// A post, or for a follow the account.
+    subject: i64,
+    at: i64,
+}
+
+impl View {
+    /// `kinds` defaults to all.
+    pub async fn notifications(
+        &self,
+        account: &Arc<AccountRecord>,
+        kinds: Option<Vec<Kind>>,
+        filter: Filter,
+    ) -> Result<Notifications> {
+        let id = account.row.id;
+        if is_private(account.row.network) && self.audience().viewer != Some(id) {
+            return Err(Error::Unauthenticated(
+                "an app's account alone can read its notifications",
+            ));
+        }
+        let (mentions, new_topics) =
+            self.topic_ids(&[Topic::Mention(&account.row.reference)]).await?;
+        let mut post_lists: Vec<_> =
+            mentions.into_iter().map(|it| (Kind::Mention, ListKind::TopicNew.of(it))).collect();
+        post_lists.extend([
+            (Kind::Quote, ListKind::QuotesReceived.of(id)),
+            (Kind::Reply, ListKind::RepliesReceived.of(id)),
+        ]);
+        let kinds = Kind::ALL
+            .into_iter()
+            .filter(|kind| kinds.as_ref().is_none_or(|it| it.contains(kind)))
+            .collect();
+        let (view, is_open) =
+            (self.on_behalf_of(account).await?.nested(), self.can_see_acts_of(account));
+        Ok(Notifications { view, account: id, is_open, kinds, filter, post_lists, new_topics })
+    }
+}
+
+/// Takes bounds of a time, an actor and a target, and selects the same.
+fn link_scan(kind: Kind) -> Option<&'static Scan> {
+    match kind {
+        Kind::Like => Some(scan!(
+            "SELECT at, actor, target, target AS id FROM vote WHERE notified = $1 AND notified_since <= $9 \
+             AND (at, actor, target) < ($3, $4, $5) AND (at, actor, target) > ($6, $7, $8)" order by "at", "actor", "target"
+        )),
+        Kind::Repost => Some(scan!(
+            "SELECT at, actor, target, target AS id FROM repost WHERE notified = $1 AND notified_since <= $9 \
+             AND (at, actor, target) < ($3, $4, $5) AND (at, actor, target) > ($6, $7, $8)" order by "at", "actor", "target"
+        )),
+        Kind::Follow => Some(scan!(
+            "SELECT at, actor, target, target AS id FROM follow WHERE target = $1 AND notified IS NOT NULL \
+             AND notified_since <= $9 AND (at, actor) < ($3, $4) AND (at, actor) > ($6, $7)" order by "at", "actor"
+        )),
+        Kind::Mention | Kind::Quote | Kind::Reply => None,
+    }
+}
+
+impl Notifications {
+    pub async fn page(&self, paging: &Paging) -> Result<Page<Notification>> {
+        self.view.page(self, paging).await
+    }
+
+    /// How many are newer than the one with the cursor `since`, or came after it was given, up to [`MAX_UNREAD`].
+    pub async fn count_since(&self, since: Option<&str>) -> Result<usize> {
+        let cursor = since.map(|text| self.view.decode_page(text, self.identity())).transpose()?;
+        if !self.is_open {
+            return Ok(0);
+        }
+        let newer = Window { lower: cursor.map_or(Position::MIN, |it| it.position), ..Window::ALL };
+        let mut count = read(self, newer, MAX_UNREAD, self.view.as_of()).await?.len();
+        if let Some(PageCursor { position, walk: Some(then), .. }) = cursor {
+            count += self.count_late(Window { upper: position, ..Window::ALL }, then).await?;
+        }
+        Ok(count.min(MAX_UNREAD))
+    }
+
+    /// Those near the top of the window that were not there `then`. A clock that lags puts them there.
+    async fn count_late(&self, window: Window, then: Walk) -> Result<usize> {
+        let (now, before) = try_join!(
+            self.candidates(window, LATE_PLACES, self.view.as_of()),
+            self.candidates(window, LATE_PLACES, then)
+        )?;
+        let is_late = |(candidate, found): &(&Candidate, Option<Notification>)| match found {
+            Some(Notification { id: NotificationId::Post { .. }, post: Some(post), .. }) => {
+                post.record.row.shown_since > Some(then.commit)
+            }
+            Some(_) => before.iter().all(|it| it.position != candidate.position),
+            None => false,
+        };
+        Ok(now.iter().zip(self.admit(&now).await?).filter(is_late).count())
+    }
+
+    fn kind_of(&self, lists: &[i64]) -> Option<Kind> {
+        self.post_lists.iter().find(|(_, list)| lists.contains(list)).map(|(kind, _)| *kind)
+    }
+
+    async fn of_kind(
+        &self,
+        kind: Kind,
+        window: Window,
+        limit: usize,
+        as_of: Walk,
+    ) -> Result<Vec<Candidate>> {
+        let base = (kind as i64) << ACTOR_BITS;
+        let within = |bound: &dyn Fn(Position) -> Position| Window {
+            upper: bound(window.upper),
+            lower: bound(window.lower),
+            ..window
+        };
+        if let Some(scan) = link_scan(kind) {
+            let window = within(&|bound| Position { at: bound.at.saturating_sub(base), ..bound });
+            let mut found = self.view.merged(scan, &[self.account], window, limit, as_of).await?;
+            found.iter_mut().for_each(|it| it.position.at += base);
+            return Ok(found);
+        }
+        let window = within(&|bound| {
+            let serial = match bound.at.cmp(&base) {
+                Ordering::Less => i64::MIN,
+                Ordering::Equal => bound.serial,
+                Ordering::Greater => i64::MAX,
+            };
+            Position { rank: 0, at: bound.rank, serial }
+        });
+        let lists: Vec<_> =
+            self.post_lists.iter().filter(|(of, _)| *of == kind).map(|(_, list)| *list).collect();
+        let mut found = self.view.entries(&lists, window, limit, as_of).await?;
+        found.iter_mut().for_each(|it| {
+            it.position = Position { rank: it.position.at, at: base, ..it.position }
+        });
+        Ok(found)
+    }
+
+    /// For each act, its notification if the asker may see it now.
+    async fn judge(&self, acts: &[Act]) -> Result<Vec<Option<Notification>>> {
+        let posts: Vec<_> =
+            acts.iter().filter(|act| act.kind != Kind::Follow).map(|act| act.subject).collect();
+        let actors: Vec<_> = acts.iter().filter_map(|act| act.actor).collect();
+        let mut posts = self.view.posts(&posts).await?.into_iter();
+        let mut actors = self.view.visible_accounts(&actors).await?.into_iter();
+        let judge = |&Act { kind, actor, subject, at }: &Act| {
+            let post = (kind != Kind::Follow).then(|| posts.next()).flatten();
+            let linker = actor.and_then(|_| actors.next());
+            let post = post.transpose().ok()?;
+            let (id, actor, at) = match (linker, &post) {
+                (Some(actor), _) => {
+                    let actor = actor?;
+                    (NotificationId::Link { kind, actor: actor.row.id, target: subject }, actor, at)
+                }
+                (None, post) => {
+                    let post = post.as_ref().filter(|post| self.filter.keeps(post))?;
+                    let row = &post.record.row;
+                    (
+                        NotificationId::Post { account: self.account, serial: row.serial },
+                        post.author.clone(),
+                        row.created_at,
+                    )
+                }
+            };
+            self.hears(actor.row.id).then_some(Notification { id, kind, actor, post, at })
+        };
+        Ok(acts.iter().map(judge).collect())
+    }
+
+    fn hears(&self, actor: i64) -> bool {
+        let audience = self.view.audience();
+        actor != self.account && !audience.mutes(actor) && !audience.blocks(actor)
+    }
+
+    async fn link_event(&self, notice: &Notice) -> Result<Option<Event>> {
+        let &Notice { kind, actor, target, at, is_made, .. } = notice;
+        if !is_made {
+            return Ok(self.hears(actor).then_some(LiveEvent::Removed(NotificationId::Link {
+                kind,
+                actor,
+                target,
+            })));
+        }
+        let Some(notification) = self
+            .judge(&[Act { kind, actor: Some(actor), subject: target, at }])
+            .await?
+            .pop()
+            .flatten()
+        else {
+            return Ok(None);
+        };
+        // A replay must not announce what has been undone since.
+        let link = LinkKind::ALL.into_iter().find(|link| link.notifies_as() == Some(kind));
+        let strength =
+            self.view.link_strength(link.unwrap_or(LinkKind::Follow), actor, target).await?;
+        Ok((strength > Some(0)).then_some(LiveEvent::Added(notification)))
+    }
+
+    fn own_lists(&self) -> [i64; 2] {
+        [ListKind::Posts, ListKind::Replies].map(|kind| kind.of(self.account))
+    }
+
+    /// Whether one of the account's own posts was hidden or came back. Its likes and reposts went or
+    /// came with it, and may be far too many to tell.
+    async fn moves_many(&self, change: &change::Model) -> Result<bool> {
+        let own = self.own_lists();
+        let [before, after] = [&change.before, &change.after]
+            .map(|it| it.lists.iter().any(|list| own.contains(list)));
+        if before == after || (after && !change.restored) {
+            return Ok(false);
+        }
+        let post = self.view.post_records(&[change.post]).await?.swap_remove(0);
+        let counts = [(Kind::Like, post.tally.likes), (Kind::Repost, post.tally.reposts)];
+        Ok(counts.iter().any(|(kind, count)| *count > 0 && self.kinds.contains(kind)))
+    }
+
+    async fn post_event(&self, change: &change::Model) -> Result<Option<Event>> {
+        let kind_in = |listing: &Listing| {
+            let passes =
+                self.filter.passes(change.network, &listing.languages, listing.labels.iter());
+            self.kind_of(&listing.lists).filter(|kind| passes && self.kinds.contains(kind))
+        };
+        let (before, after) = (kind_in(&change.before), kind_in(&change.after));
+        if before == after {
+            return Ok(None);
+        }
+        let Some(kind) = after else {
+            let author = self.view.post_records(&[change.post]).await?[0].row.author;
+            let id = NotificationId::Post { account: self.account, serial: change.serial };
+            return Ok(author
+                .is_none_or(|author| self.hears(author))
+                .then_some(LiveEvent::Removed(id)));
+        };
+        let found = self
+            .judge(&[Act { kind, actor: None, subject: change.post, at: 0 }])
+            .await?
+            .pop()
+            .flatten();
+        let found = found.filter(|it| {
+            it.post.as_ref().is_some_and(|post| post.record.row.serial == change.serial)
+        });
+        Ok(found.map(if before.is_some() { LiveEvent::Updated } else { LiveEvent::Added }))
+    }
+}
+
+impl List for Notifications {
+    type Item = Notification;
+
+    /// Every choice of kinds is in the same order, so they share cursors.
+    fn identity(&self) -> Option<ListIdentity> {
+        self.is_open.then(|| ListIdentity::of("notifications", "", self.account))
+    }
+
+    fn walks_one_commit(&self) -> bool {
+        true
+    }
+
+    async fn candidates(
+        &self,
+        window: Window,
+        limit: usize,
+        as_of: Walk,
+    ) -> Result<Vec<Candidate>> {
+        let mut found =
+            try_join_all(self.kinds.iter().map(|kind| self.of_kind(*kind, window, limit, as_of)))
+                .await?
+                .concat();
+        window.keep_first(&mut found, limit);
+        Ok(found)
+    }
+
+    async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<Notification>>> {
+        let act = |&Candidate { position, id }: &Candidate| {
+            let (kind, actor) =
+                (Kind::ALL[(position.at >> ACTOR_BITS) as usize], position.at % (1 << ACTOR_BITS));
+            Act {
+                kind,
+                actor: Some(actor).filter(|actor| *actor != 0),
+                subject: id,
+                at: position.rank,
+            }
+        };
+        let belongs = |notification: &Notification, candidate: &Candidate| match (
+            notification.id,
+            &notification.post,
+        ) {
+            (NotificationId::Post { serial, .. }, Some(post)) => {
+                serial == candidate.position.serial
+                    && !self.view.came_later(post)
+                    && self.kind_of(&timed_lists(&post.record.row)) == Some(notification.kind)
+            }
+            _ => true,
+        };
+        let judged = self.judge(&candidates.iter().map(act).collect::<Vec<_>>()).await?;
+        Ok(judged
+            .into_iter()
+            .zip(candidates)
+            .map(|(found, it)| found.filter(|found| belongs(found, it)))
+            .collect())
+    }
+}
+
+type Event = LiveEvent<Notification, NotificationId>;
+
+/// A subscription to an account's notifications. With no name it is the viewer's.
+pub struct NotificationWatch {
+    pub account: Option<String>,
+    pub kinds: Option<Vec<Kind>>,
+    pub filter: Filter,
+}
+
+impl Watch for NotificationWatch {
+    type Item = Notification;
+    type Id = NotificationId;
+
+    async fn read(&self, view: View, changes: &[Arc<change::Model>]) -> Result<Reading<Self>> {
+        let account = match &self.account {
+            Some(typed) => view.find_account(typed).await?,
+            None if view.is_named() => view.viewer(),
+            None => return Err(Error::Unauthenticated("name an account, or read as a viewer")),
+        };
+        let Some(account) = account else {
+            return Ok(Reading { view, events: Vec::new(), interest: Interest::everything() });
+        };
+        let list = view.notifications(&account, self.kinds.clone(), self.filter.clone()).await?;
+        let mut events = Vec::new();
+        for change in changes.iter().filter(|_| list.is_open) {
+            let is_wanted = |notice: &Notice| {
+                notice.account == list.account && list.kinds.contains(&notice.kind)
+            };
+            for (index, notice) in
+                change.notices.iter().enumerate().filter(|(_, notice)| is_wanted(notice))
+            {
+                let cursor = LiveCursor { change: change.seq - 1, notices: index + 1 };
+                events.extend(list.link_event(notice).await?.map(|event| (cursor, event)));
+            }
+            let event = match list.moves_many(change).await? {
+                true => Some(LiveEvent::Gap),
+                false => list.post_event(change).await?,
+            };
+            events.extend(event.map(|event| (LiveCursor::after(change.seq), event)));
+        }
+        let lists = list.post_lists.iter().map(|(_, list)| *list).chain(list.own_lists()).collect();
+        let interest = Interest {
+            lists,
+            new_topics: list.new_topics,
+            notified: Some(list.account),
+            ..Default::default()
+        };
+        Ok(Reading { view: list.view, events, interest })
+    }
+}
