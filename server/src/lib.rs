@@ -11,13 +11,13 @@ pub mod feeds;
 pub mod graphql;
 pub mod http;
 pub mod index;
+pub mod reference;
 pub mod simulate;
 pub mod source;
 pub mod store;
+pub mod text;
 
 mod metrics;
-mod reference;
 mod rules;
-mod text;
 mod time;
 mod web;

@@ -35,13 +35,12 @@ pub use lists::thread::{MAX_ANCESTORS, ThreadItem};
 pub use lists::trends::{Trend, TrendKind};
 pub use live::feed_events::FeedWatch;
 pub use live::{LiveEvent, LiveUpdate, Watch};
-pub use paging::cursor::LiveCursor;
+pub use paging::cursor::{Cursor, LiveCursor, MAX_LIFTS, Signer};
 pub use paging::pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
 pub use view::{Unavailable, View, VisiblePost};
 pub use wanted::Wanted;
 
 use self::live::change_log::ChangeLog;
-use self::paging::cursor::Signer;
 use crate::sql;
 use crate::store::{self, Store, tables};
 

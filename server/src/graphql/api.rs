@@ -11,7 +11,7 @@ use futures_util::{FutureExt, StreamExt};
 use super::error::{Code, coded};
 use super::limits::{self, TextBudget};
 use super::persisted::PersistedQueries;
-use super::plan::Plan;
+use super::plan::{Plan, validatable};
 use super::rendered::RenderedPosts;
 use super::{Limits, Mutation, Query, Subscription, schema_builder};
 use crate::feeds::{Asker, Feeds};
@@ -129,7 +129,7 @@ impl Api {
     fn validate(&self, document: &ExecutableDocument) -> Result<(), ServerError> {
         const NO_OPERATION: &str = "no such operation";
         let mut request = Request::new("").operation_name(NO_OPERATION);
-        request.set_parsed_query(document.clone());
+        request.set_parsed_query(validatable(document)?);
         let response =
             self.schema.execute(request).now_or_never().expect("nothing runs, so nothing waits");
         let unknown = format!("Unknown operation named \"{NO_OPERATION}\"");

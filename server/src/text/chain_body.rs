@@ -14,6 +14,10 @@ use crate::reference;
 const MAX_FUZZY_HUNK: usize = 4096;
 /// Each hunk copies the text. This allows a thousand of them on the longest posts in use.
 const MAX_COPIED_BYTES: usize = 64 << 20;
+/// A hunk that matches loosely copies it again for each change, and a client's have about this many lines.
+const LINES_PER_HUNK: usize = 8;
+/// More than a client's patch can fit in a block of 64 KiB.
+const MAX_PATCH_LINES: usize = 16_000;
 /// A block's limit. Patches could otherwise grow a post without end.
 const MAX_BODY_BYTES: usize = 2 << 20;
 
@@ -46,12 +50,19 @@ pub fn added_text(body: &str) -> Cow<'_, str> {
 /// Hunks that match nothing are skipped, as Hivemind skips them.
 pub fn patched(text: &str, patch: &str) -> Option<String> {
     percent_decode_str(patch).decode_utf8().ok()?;
+    // The library moves all the lines that are left each time that it reads one.
+    let lines: Vec<_> = patch.split('\n').filter(|line| !line.is_empty()).collect();
+    if lines.len() > MAX_PATCH_LINES
+        || (lines.len() / LINES_PER_HUNK).saturating_mul(text.len()) > MAX_COPIED_BYTES
+    {
+        return None;
+    }
     // The library may panic on other malformed patches too, and anyone can put one on the chain.
     let applied = catch_unwind(|| {
         let mut library = DiffMatchPatch::new();
         // A backstop for crafted patches. No other comes near it, so the result is the same on any machine.
         library.set_timeout(Some(500));
-        let mut hunks = library.patch_from_text::<Compat>(patch).ok()?;
+        let mut hunks = library.patch_from_text::<Compat>(&lines.join("\n")).ok()?;
         if hunks.len().saturating_mul(text.len()) > MAX_COPIED_BYTES {
             return None;
         }
@@ -127,5 +138,15 @@ mod tests {
     fn mentions_need_a_free_standing_at_sign() {
         let body = "@Alice, (@bob.smith.) me@example.com https://hive.blog/@carol @x @dave-";
         assert_eq!(mentions(Network::Hive, body), ["hive:alice", "hive:bob.smith", "hive:dave"]);
+    }
+
+    #[test]
+    fn a_patch_of_too_many_lines_gives_no_text() {
+        let patch =
+            |line: &str, count| format!("@@ -1,5 +1,6 @@\n Hello\n+!\n{}", line.repeat(count));
+        assert_eq!(patched("Hello", &patch("\n", 60_000)).as_deref(), Some("Hello!"));
+        assert_eq!(patched("Hello", &patch("+\n", MAX_PATCH_LINES)), None);
+        assert_eq!(patched("Hello", &patch("+\n", 1000)).as_deref(), Some("Hello!"));
+        assert_eq!(patched(&"Hello".repeat(200_000), &patch("+\n", 1000)), None);
     }
 }

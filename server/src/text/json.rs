@@ -25,7 +25,8 @@ fn mend_strings(json: &str, keeps_nul: bool) -> Cow<'_, str> {
         return Cow::Borrowed(json);
     }
     let unit_at = |index: usize| {
-        u16::from_str_radix(json.get(index..index + 6)?.strip_prefix("\\u")?, 16).ok()
+        let digits = json.get(index..index + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
     };
     let mut mended = String::with_capacity(json.len());
     let (mut copied, mut index, mut in_string) = (0, 0, false);
@@ -41,6 +42,8 @@ fn mend_strings(json: &str, keeps_nul: bool) -> Cow<'_, str> {
                 }
                 Some(0xD800..=0xDFFF) => (6, Some(0xFFFD)),
                 Some(0) => (6, Some(0)),
+                // This is not JSON, and taking a NUL out of the escape could make it spell another.
+                None if bytes.get(index + 1) == Some(&b'u') => break,
                 _ => (2, None),
             },
             (..b' ', true) => (1, Some(u16::from(byte))),
@@ -59,26 +62,31 @@ fn mend_strings(json: &str, keeps_nul: bool) -> Cow<'_, str> {
     Cow::Owned(mended)
 }
 
-/// Any JSON that a user wrote, without NUL.
-///
-/// Mending the text is not enough here: `Value` parses the string under one reserved key a second time.
+/// Where this key comes first in an object, `Value` parses the string under it a second time.
+const RESERVED_KEY: &str = "$serde_json::private::RawValue";
+
+/// Takes out NUL, which that second parse can bring back after mending, and the reserved key,
+/// which would come first once the keys are sorted and make the stored text unreadable.
+pub fn storable(value: Value) -> Value {
+    match value {
+        Value::String(text) => without_nul(text).into(),
+        Value::Array(items) => items.into_iter().map(storable).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (without_nul(key), storable(value)))
+            .filter(|(key, _)| key != RESERVED_KEY)
+            .collect(),
+        other => other,
+    }
+}
+
+/// Any JSON that a user wrote, made [`storable`].
 #[derive(Default)]
 pub struct UserJson(pub Value);
 
 impl<'de> Deserialize<'de> for UserJson {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        fn clean(value: Value) -> Value {
-            match value {
-                Value::String(text) => without_nul(text).into(),
-                Value::Array(items) => items.into_iter().map(clean).collect(),
-                Value::Object(fields) => fields
-                    .into_iter()
-                    .map(|(key, value)| (without_nul(key), clean(value)))
-                    .collect(),
-                other => other,
-            }
-        }
-        Value::deserialize(deserializer).map(clean).map(Self)
+        Value::deserialize(deserializer).map(storable).map(Self)
     }
 }
 
@@ -138,5 +146,18 @@ mod tests {
         assert_eq!(read("\"two\nlines\0\""), "two\nlines");
         assert_eq!(read(r#""\\u0000 \"é\u00e9""#), "\\u0000 \"éé");
         assert_eq!(mend("{\n\t\"a\": \"\\é\\u12"), "{\n\t\"a\": \"\\é\\u12");
+    }
+
+    #[test]
+    fn the_reserved_key_is_not_stored() {
+        let later = r#"{"a": 1, "$serde_json::private::RawValue": "2"}"#;
+        assert_eq!(parse_nested(later), Some(serde_json::json!({"a": 1})));
+    }
+
+    #[test]
+    fn a_broken_escape_stays_broken() {
+        for json in [r#""\u00\u000000""#, "\"\\u00\x0000\"", r#""\ud83\u0000a""#, r#""\u+000""#] {
+            assert_eq!(mend(json), json);
+        }
     }
 }

@@ -24,7 +24,8 @@ pub fn fold(name: &str) -> String {
 
 /// A tag or category as it is shown, or `None` if nothing is left of it.
 pub fn tag_name(typed: &str) -> Option<String> {
-    let name = typed.trim().trim_start_matches(['#', '＃']);
+    let name =
+        typed.trim_end().trim_start_matches(|c: char| c.is_whitespace() || "#＃".contains(c));
     (!name.is_empty()).then(|| name.to_lowercase().nfc().collect())
 }
 
@@ -63,5 +64,10 @@ mod tests {
     #[test]
     fn tags_lose_their_hash_and_repeats() {
         assert_eq!(tag_names(["#Rust", " rust ", "#", "Cafe\u{301}", "café"]), ["rust", "café"]);
+    }
+
+    #[test]
+    fn a_tag_does_not_start_with_the_space_after_its_hash() {
+        assert_eq!(tag_names(["# a", "# ＃ b", "# #"]), ["a", "b"]);
     }
 }

@@ -34,18 +34,22 @@ const IGNORED_MARKS: [RangeInclusive<char>; 5] = [
 pub fn words(text: &str) -> Vec<String> {
     let plain = if text.is_ascii() { text.to_ascii_lowercase() } else { unaccented(text) };
     let mut words = Vec::<String>::new();
-    let mut is_open = false;
+    // A mark belongs to the word just before it, even one that takes no more letters.
+    let (mut takes_letters, mut takes_marks) = (false, false);
     for c in plain.chars() {
         let (stands_alone, is_mark) = (is_a_word_itself(c), !c.is_ascii() && is_combining_mark(c));
         match words.last_mut() {
-            Some(word) if is_mark || (is_open && !stands_alone && c.is_alphanumeric()) => {
+            Some(word)
+                if (takes_marks && is_mark)
+                    || (takes_letters && !stands_alone && c.is_alphanumeric()) =>
+            {
                 word.extend((word.len() < MAX_WORD_BYTES).then_some(c))
             }
             _ if stands_alone || c.is_alphanumeric() => {
                 words.push(c.into());
-                is_open = !stands_alone;
+                (takes_letters, takes_marks) = (!stands_alone, true);
             }
-            _ => is_open = false,
+            _ => (takes_letters, takes_marks) = (false, false),
         }
     }
     words
@@ -168,5 +172,11 @@ mod tests {
             phrases("b “c d” NOT a* \"e f"),
             [vec!["a"], vec!["b"], vec!["c", "d"], vec!["e"], vec!["f"], vec!["not"]]
         );
+    }
+
+    #[test]
+    fn a_mark_does_not_join_a_word_that_has_ended() {
+        assert_eq!(words("hello #\u{fe0f}\u{20e3}"), ["hello"]);
+        assert_eq!(words("a \u{940}"), ["a", "\u{940}"]);
     }
 }

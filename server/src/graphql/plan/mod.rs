@@ -6,6 +6,7 @@
 
 mod collect;
 mod types;
+mod validation;
 
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
@@ -18,6 +19,7 @@ use async_graphql::{Name, PathSegment, Pos, Positioned, ServerError, Value, Vari
 use async_graphql_value::Value as Argument;
 
 use self::collect::Collector;
+pub use self::validation::validatable;
 use super::rendered::SelectionId;
 use super::reuse::{depends_only_on_commit, depends_only_on_records};
 use super::{Code, coded};

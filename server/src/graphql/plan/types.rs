@@ -5,12 +5,14 @@ use std::sync::LazyLock;
 use async_graphql::Name;
 use async_graphql::parser::parse_schema;
 use async_graphql::parser::types::{BaseType, Type, TypeKind, TypeSystemDefinition};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub static TYPES: LazyLock<Types> = LazyLock::new(Types::of_schema);
 
 #[derive(Default)]
 pub struct Types {
+    /// Of every type that the schema spells out.
+    names: HashSet<Name>,
     /// The type of each field of each object.
     fields: HashMap<Name, HashMap<Name, Type>>,
     /// The objects that each interface and union can be.
@@ -25,6 +27,7 @@ impl Types {
         {
             let TypeSystemDefinition::Type(definition) = definition else { continue };
             let name = definition.node.name.node;
+            types.names.insert(name.clone());
             match definition.node.kind {
                 TypeKind::Object(object) => {
                     for interface in object.implements {
@@ -44,6 +47,11 @@ impl Types {
             }
         }
         types
+    }
+
+    pub fn is_known(&self, name: &Name) -> bool {
+        self.names.contains(name)
+            || ["Boolean", "Float", "ID", "Int", "String"].contains(&name.as_str())
     }
 
     /// `None` within introspection, whose types the schema does not spell out and are all objects.
@@ -69,7 +77,7 @@ impl Types {
     }
 }
 
-fn named(ty: &Type) -> &Name {
+pub fn named(ty: &Type) -> &Name {
     match &ty.base {
         BaseType::Named(name) => name,
         BaseType::List(item) => named(item),

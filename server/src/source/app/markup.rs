@@ -2,7 +2,7 @@
 
 use feedloom_entity::Network;
 use feedloom_entity::post_content::{Facet, FacetKind};
-use linkify::LinkFinder;
+use linkify::{Link, LinkFinder};
 use unicode_normalization::char::is_combining_mark;
 
 use crate::{reference, web};
@@ -14,7 +14,11 @@ fn is_word(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || is_combining_mark(c)
 }
 
-/// In the order of the text.
+fn is_web_link(link: &Link) -> bool {
+    web::http_url(link.as_str()).is_some()
+}
+
+/// In the order of the text. None overlaps another.
 pub fn facets(text: &str) -> Vec<Facet> {
     let mut facets = Vec::new();
     let mut signs = text.match_indices(['@', '#', '＃']).peekable();
@@ -37,6 +41,11 @@ pub fn facets(text: &str) -> Vec<Facet> {
             continue;
         }
         let range = index..index + sign.len() + name.len();
+        // In `#https://…` the link wins.
+        let mut reached = ahead.clone().take_while(|link| link.start() < range.end);
+        if reached.any(is_web_link) {
+            continue;
+        }
         if sign == "@" {
             facets.push(Facet {
                 kind: FacetKind::Mention,
@@ -48,7 +57,7 @@ pub fn facets(text: &str) -> Vec<Facet> {
             facets.push(Facet { kind: FacetKind::Tag, range, value: name.to_owned() });
         }
     }
-    let urls = links.iter().filter(|link| web::http_url(link.as_str()).is_some());
+    let urls = links.iter().filter(|link| is_web_link(link));
     facets.extend(urls.map(|link| Facet {
         kind: FacetKind::Link,
         range: link.start()..link.end(),
@@ -80,5 +89,13 @@ mod tests {
     fn addresses_and_links_hold_neither() {
         let text = "me@example.com a+@example.com https://example.com/?q=@bob&x=#top www.example.com/a,#b &#39; @ # ftp://a.com";
         assert_eq!(marked(text), ["https://example.com/?q=@bob&x=#top"]);
+    }
+
+    #[test]
+    fn a_name_does_not_run_into_a_link() {
+        assert_eq!(
+            marked("#https://a.com @é.http://b.com @c.com"),
+            ["https://a.com", "http://b.com", "@c.com"]
+        );
     }
 }

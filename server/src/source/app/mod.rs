@@ -126,7 +126,7 @@ fn draft(post: PostInput) -> Result<Draft, Reason> {
         extra: post
             .extra
             .filter(|extra| !extra.is_null())
-            .map(|extra| json::mend(&extra.to_string()).into_owned()),
+            .map(|extra| json::storable(extra.0).to_string()),
         text,
         facets,
         ..Default::default()

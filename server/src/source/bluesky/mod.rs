@@ -13,6 +13,6 @@ mod syntax;
 pub use backfill::{Backfill, Fetched};
 pub use identity::{Directory, DirectorySettings, Resolver};
 pub use jetstream::{Follower, Host, JetstreamDecoder, PUBLIC_HOSTS};
-pub use labeler::Labeler;
+pub use labeler::{Labeler, Message as LabelerMessage};
 pub use repository::Repository;
 pub use syntax::{AccountName, Did};

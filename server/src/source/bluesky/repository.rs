@@ -24,9 +24,9 @@ pub const MAX_BYTES: usize = 512 << 20;
 pub struct Repository {
     pub did: String,
     pub contents: Contents,
+    pub decoded: Decoded,
     version: i64,
     received: Micros,
-    decoded: Decoded,
 }
 
 /// How many records a repository has: in all, and in each of [`COLLECTIONS`].

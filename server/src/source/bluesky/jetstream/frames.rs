@@ -152,10 +152,37 @@ impl StreamEvent<'_> {
             collection,
             key: commit.rkey.get(),
             record,
-            cid: Some(commit.cid.get()).filter(|cid| !cid.is_empty()),
+            cid: Some(commit.cid.get()).filter(|cid| !cid.is_empty() && !cid.contains('\0')),
             version,
             received: self.time,
         }
         .decode(into);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decode_post(cid: &str, text: &str) -> Decoded {
+        let line = serde_json::json!({"did": "did:web:ann.test", "time_us": 1, "kind": "commit", "commit": {
+            "operation": "create", "collection": "app.bsky.feed.post", "rkey": "p", "cid": cid,
+            "record": {"text": text, "createdAt": "2027-01-02T10:00:00Z"},
+        }});
+        let mut decoded = Decoded::default();
+        JetstreamDecoder.decode(&line.to_string(), &mut decoded).unwrap();
+        decoded
+    }
+
+    #[test]
+    fn a_cid_with_nul_is_not_kept() {
+        let Action::Post(draft) = &decode_post("bafy\0", "Hi").events[0].action else { panic!() };
+        assert_eq!((draft.cid.as_deref(), draft.text.as_str()), (None, "Hi"));
+    }
+
+    #[test]
+    fn nul_counts_towards_a_texts_length() {
+        assert_eq!(decode_post("bafy", &"\0".repeat(300)).events.len(), 1);
+        assert_eq!(decode_post("bafy", &"\0".repeat(301)).rejected, [INVALID]);
     }
 }

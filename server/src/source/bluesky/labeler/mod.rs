@@ -14,7 +14,8 @@ use reqwest_websocket::Bytes;
 use shrike::crypto::VerifyingKey;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use self::signed::{BAD_SIGNATURE, Message};
+use self::signed::BAD_SIGNATURE;
+pub use self::signed::Message;
 use super::identity::Document;
 use super::{Did, Directory, event_stream};
 use crate::index::Writer;

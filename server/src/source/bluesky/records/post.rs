@@ -66,9 +66,10 @@ impl Write<'_> {
         };
         let (languages, tags) = (post.langs.unwrap_or_default(), post.tags.unwrap_or_default());
         let parent = post.reply.map(|reply| reply.parent.uri);
-        check(fits(&post.text, 300))?;
         let with_nul = self.text_with_nul();
         let written = with_nul.as_deref().unwrap_or(&post.text);
+        // Each facet reads the text as written, so that is what must be short.
+        check(fits(written, 300))?;
         let facets: Vec<_> =
             post.facets.into_iter().flatten().flat_map(|it| it.read(written)).collect();
         let marked = |kind| facets.iter().filter(move |it| it.kind == kind).map(|it| &it.value);

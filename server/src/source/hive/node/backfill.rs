@@ -13,6 +13,7 @@ use crate::reference;
 use crate::rules::reputation;
 use crate::source::hive::custom_json::is_account_name;
 use crate::source::hive::{community, metadata};
+use crate::text::json::storable;
 use crate::time::Micros;
 
 const PAGE: usize = 1000;
@@ -142,7 +143,7 @@ impl<'a> Backfill<'a> {
             nsfw: described["is_nsfw"].as_bool(),
             settings: Some(&described["settings"])
                 .filter(|settings| settings.is_object())
-                .map(Value::to_string),
+                .map(|settings| storable(settings.clone()).to_string()),
         };
         type Row = (String, String, Option<String>);
         let page = |last: &str| json!({ "community": name, "last": last, "limit": PAGE });
