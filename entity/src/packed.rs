@@ -2,12 +2,12 @@ use std::ops::{Deref, DerefMut};
 
 use sea_orm::sea_query::{ArrayType, ColumnType, ValueType, ValueTypeErr};
 use sea_orm::{ColIdx, DbErr, QueryResult, TryGetError, TryGetable, Value};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// A small structure kept in one binary column, because SQL never looks inside it.
 ///
 /// The encoding is postcard, which is positional: changing the shape of `T` needs a migration.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Packed<T>(pub T);
 
 impl<T> Deref for Packed<T> {

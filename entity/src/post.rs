@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::label::Verdict;
 use crate::{Network, Packed};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, DeriveEntityModel)]
 #[sea_orm(table_name = "post")]
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
@@ -70,7 +70,9 @@ pub struct Model {
     pub quote_merit: i64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumIter, DeriveActiveEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumIter, DeriveActiveEnum,
+)]
 #[sea_orm(rs_type = "i16", db_type = "SmallInteger")]
 pub enum State {
     #[default]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Packed;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, DeriveEntityModel)]
 #[sea_orm(table_name = "post_content")]
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]

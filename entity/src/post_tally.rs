@@ -1,8 +1,9 @@
 //! A post's counters and ranks, apart from its text so that a vote rewrites little.
 
 use sea_orm::entity::prelude::*;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, DeriveEntityModel)]
 #[sea_orm(table_name = "post_tally")]
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]

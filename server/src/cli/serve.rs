@@ -163,7 +163,8 @@ async fn assemble(
         OptionFuture::from(replica.map(|_| store.for_queries(None, limit))).await.transpose()?;
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
     writer.publish(Vec::new()).await.context("cannot write to the database")?;
-    let (rendered_bytes, response_bytes) = (settings.cache_bytes / 5, settings.cache_bytes / 48);
+    let (rendered_bytes, response_bytes) =
+        (settings.cache_bytes / 5 * 2, settings.cache_bytes / 50);
     let feeds =
         Feeds::new(queried, primary, settings.cache_bytes - rendered_bytes - response_bytes)
             .await?;

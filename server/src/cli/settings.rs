@@ -60,7 +60,7 @@ pub struct ServerSettings {
     #[arg(long, value_name = "DURATION", env = "FEEDLOOM_RETAIN", value_parser = parse_duration)]
     #[serde(with = "humantime_serde")]
     retain: Option<Duration>,
-    /// Memory for cached posts, accounts and follows [default: 192]
+    /// Memory for cached posts, accounts, follows and responses [default: 240]
     #[arg(long, value_name = "MB", env = "FEEDLOOM_CACHE_MEGABYTES")]
     cache_megabytes: Option<u32>,
     /// The largest request body or WebSocket message [default: 4194304]
@@ -257,7 +257,7 @@ impl Settings {
                 live: chosen!(live_history).unwrap_or(Duration::from_hours(24)),
                 posts: chosen!(retain),
             },
-            cache_bytes: u64::from(chosen!(cache_megabytes).unwrap_or(192)) << 20,
+            cache_bytes: u64::from(chosen!(cache_megabytes).unwrap_or(240)) << 20,
         }
     }
 }

@@ -18,7 +18,7 @@ mod wanted;
 use std::sync::Arc;
 
 pub use asker::{Asker, Identity};
-pub use cache::ENTRY_OVERHEAD_BYTES;
+pub use cache::kept::ENTRY_OVERHEAD_BYTES;
 pub use cache::records::{AccountRecord, PostRecord, Stamp};
 pub use error::{Error, Result};
 pub use filter::Filter;

@@ -245,6 +245,10 @@ impl View {
         ids: &[i64],
         loader: fn(&Loaders) -> &RecordLoader<T>,
     ) -> Result<Vec<Arc<T>>> {
+        // A page of its own is a batch already, and waiting for siblings has a cost.
+        if ids.len() > 1 && !self.is_nested {
+            return self.feeds().records(ids).await;
+        }
         let load = async |missing| {
             let loaded = loader(self.loaders()).load_many(missing).await;
             loaded.into_iter().map(|(id, record)| Ok((id, record?))).collect()

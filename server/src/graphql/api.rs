@@ -88,7 +88,12 @@ impl Api {
         let budget = Arc::new(TextBudget::new(self.limits.response_bytes));
         let is_subscription = plan.kind == OperationType::Subscription;
         let seat = is_subscription.then(|| Seat::take(self.limits.subscriptions)).transpose()?;
-        Ok(Prepared { request: request.data(asker).data(budget.clone()), plan, budget, seat })
+        Ok(Prepared {
+            request: request.data(asker).data(budget.clone()).data(plan.clone()),
+            plan,
+            budget,
+            seat,
+        })
     }
 
     /// Takes the query and the operation's name out of `request`.
@@ -105,7 +110,7 @@ impl Api {
             return Ok(plan);
         }
         let (query, operation, conditions) = &key;
-        limits::check_text(query)?;
+        limits::check_text(query, self.limits.selections)?;
         let document = parse_query(query).map_err(|error| match error {
             parser::Error::RecursionLimitExceeded => limits::too_nested(),
             error => ServerError { extensions: Code::BadUserInput.extensions(), ..error.into() },

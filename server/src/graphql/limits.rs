@@ -53,9 +53,14 @@ impl Default for Limits {
 }
 
 /// Checks what can be checked without parsing.
-pub fn check_text(query: &str) -> Result<(), ServerError> {
+pub fn check_text(query: &str, max_selections: u64) -> Result<(), ServerError> {
     let (mut rest, mut nesting) = (query.as_bytes(), 0_usize);
+    let (mut in_arguments, mut names) = (false, 0);
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     while let [byte, tail @ ..] = rest {
+        in_arguments = *byte == b'(' || (in_arguments && *byte != b')');
+        names +=
+            u64::from(!in_arguments && is_in_name(byte) && !tail.first().is_some_and(is_in_name));
         rest = match (byte, tail) {
             (b'#', _) => {
                 &tail[tail
@@ -79,7 +84,8 @@ pub fn check_text(query: &str) -> Result<(), ServerError> {
             return Err(too_nested());
         }
     }
-    Ok(())
+    // A selection has at most two names, and the fragment that it spreads four more in its head.
+    if names / 3 > max_selections { Err(too_many(max_selections)) } else { Ok(()) }
 }
 
 fn after_string<'a>(
@@ -95,6 +101,13 @@ fn after_string<'a>(
     }
     rest.get(quote.len()..)
         .ok_or_else(|| coded(Code::BadUserInput, "the query has a string that never ends"))
+}
+
+fn too_many(limit: u64) -> ServerError {
+    coded(
+        Code::TooCostly,
+        format!("with its fragments expanded, the query is over the limit of {limit} selections"),
+    )
 }
 
 pub fn too_nested() -> ServerError {
@@ -152,15 +165,6 @@ impl<'a> Expansion<'a> {
             return Err(too_nested());
         }
         for selection in &set.items {
-            let too_large = || {
-                coded(
-                    Code::TooCostly,
-                    format!(
-                        "with its fragments expanded, the query is over the limit of {} selections",
-                        self.limit
-                    ),
-                )
-            };
             let mut size = 1 + selection.node.directives().len() as u64;
             if let Selection::Field(field) = &selection.node {
                 if field.node.response_key().node.len() > MAX_ALIAS_BYTES {
@@ -179,7 +183,7 @@ impl<'a> Expansion<'a> {
                         .sum::<u64>();
                 }
             }
-            self.left = self.left.checked_sub(size).ok_or_else(too_large)?;
+            self.left = self.left.checked_sub(size).ok_or_else(|| too_many(self.limit))?;
             match &selection.node {
                 Selection::Field(field) => {
                     self.visit(&field.node.selection_set.node, nesting + 1)?
@@ -335,7 +339,7 @@ mod tests {
 
     #[test]
     fn brackets_in_strings_and_comments_are_not_nesting() {
-        let deep = "[".repeat(200);
+        let (deep, check_text) = ("[".repeat(200), |query: &str| check_text(query, 10));
         assert!(
             check_text(&format!(
                 "{{ a(b: \"\\\"{deep}\", c: \"\"\"\\\"\"\" \" {deep}\"\"\") }} # {deep}"

@@ -15,12 +15,16 @@ use quick_cache::Weighter;
 
 use super::json::{json_text, ready};
 use super::limits::TextBudget;
+use super::plan::Plan;
 use super::schema::connection::FeedEdge;
 use super::schema::post::Post;
 use crate::feeds::{ENTRY_OVERHEAD_BYTES, FeedItem, Page, Stamp, View};
 
 /// Rendered in place of a cursor, which differs from page to page. No user's text holds a NUL.
 const BLANK_CURSOR: (&str, &str) = ("\0", r#""\u0000""#);
+
+/// Most are shorter.
+const CURSOR_BYTES: usize = 64;
 
 /// Stands for what a selection set asks, in any query. The default marks one that is not reusable.
 ///
@@ -149,7 +153,12 @@ impl RenderedPosts {
             return Ok(TextBudget::admits(ctx, json.text.len()).then_some(json));
         }
         let shape = T::of(view, item, || BLANK_CURSOR.0.into());
-        let json = Arc::new(Json::new(item, &Box::pin(shape.resolve(ctx, field)).await?));
+        let selection =
+            ctx.data_unchecked::<Arc<Plan>>().reusable.get(&key.selection).unwrap_or(ctx.item);
+        let json = Arc::new(Json::new(
+            item,
+            &Box::pin(shape.resolve(&ctx.with_selection_set(selection), field)).await?,
+        ));
         Ok(TextBudget::admits(ctx, 0)
             .then_some(json)
             .inspect(|json| self.cache.insert(key, json.clone())))
@@ -194,7 +203,8 @@ impl<T: Shape> OutputType for Items<'_, T> {
         for item in items {
             parts.extend(rendered.json::<T>(ctx, field, view, item).await?);
         }
-        let mut list = String::with_capacity(parts.iter().map(|json| json.text.len() + 64).sum());
+        let mut list =
+            String::with_capacity(parts.iter().map(|json| json.text.len() + CURSOR_BYTES).sum());
         list.push('[');
         for (index, json) in parts.iter().enumerate() {
             list.extend((index > 0).then_some(','));

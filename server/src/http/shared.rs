@@ -1,10 +1,16 @@
 //! One response for all identical anonymous requests between two commits.
 
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use axum::body::Bytes;
+use foldhash::quality::RandomState;
 use quick_cache::Weighter;
 
 use crate::feeds::Feeds;
 use crate::metrics::METRICS;
+
+const SEEN_REQUESTS: usize = 4096;
 
 #[derive(Clone)]
 struct Shared {
@@ -25,13 +31,17 @@ impl Weighter<Box<[u8]>, Shared> for Size {
 /// By the bytes of the request: one cache for bodies, and one for URLs.
 pub struct SharedResponses {
     responses: [quick_cache::sync::Cache<Box<[u8]>, Shared, Size>; 2],
+    /// Hashes of recent requests. Most never come again, and are not worth a copy.
+    seen: Box<[AtomicU64]>,
+    hasher: RandomState,
 }
 
 impl SharedResponses {
     pub fn new(bytes: u64) -> Self {
         let cache =
             |bytes| quick_cache::sync::Cache::with_weighter((bytes >> 12) as usize, bytes, Size);
-        Self { responses: [bytes / 2; 2].map(cache) }
+        let seen = (0..SEEN_REQUESTS).map(|_| AtomicU64::default()).collect();
+        Self { responses: [bytes / 2; 2].map(cache), seen, hasher: RandomState::default() }
     }
 
     /// Asks the database for its latest commit first, so the response is never stale.
@@ -44,6 +54,10 @@ impl SharedResponses {
     }
 
     pub(super) fn keep(&self, is_url: bool, request: &[u8], commit: i64, json: &[u8]) {
+        let hash = self.hasher.hash_one(request);
+        if self.seen[hash as usize % SEEN_REQUESTS].swap(hash, Ordering::Relaxed) != hash {
+            return;
+        }
         // A copy, as the response's own buffer has room to spare.
         self.responses[usize::from(is_url)]
             .insert(request.into(), Shared { commit, json: Bytes::copy_from_slice(json) });

@@ -17,7 +17,7 @@ use super::{Error, Result, Sql, migrate};
 
 /// Of a new database. Against 4 KiB, large batches gain about what batches of a hundred lose, an eighth.
 const PAGE_BYTES: u32 = 8 << 10;
-const READER_CACHE_KIB: u32 = 16 << 10;
+const READER_CACHE_KIB: u32 = 8 << 10;
 const WRITER_CACHE_KIB: u32 = 96 << 10;
 /// The write-ahead log is restarted before the first batch that finds it larger than this. The file
 /// then shrinks to this size and no further, as overwriting is much cheaper than growing.

@@ -1,5 +1,9 @@
 -- Fills in the counts after the bulk load. From then on `publish` keeps them.
 
+-- The planner knows nothing of these tables yet, and would compare every pair of rows.
+set local enable_nestloop = off;
+set local work_mem = '512MB';
+
 update posts
 set like_count = given.likes, reply_count = given.replies, points = given.points
 from (

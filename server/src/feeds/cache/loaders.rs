@@ -8,6 +8,7 @@ use dataloader::BatchFn;
 use dataloader::non_cached::Loader;
 
 use super::Record;
+use super::kept::Kept;
 use super::records::{AccountRecord, PostRecord};
 use crate::feeds::lists::roles::Roles;
 use crate::feeds::paging::scan::{Candidate, Position, Probe};
@@ -102,7 +103,7 @@ impl Feeds {
         F: Future<Output = store::Result<HashMap<i64, Arc<T>>>>,
     {
         let cache = T::cache(&self.caches);
-        let cached: Vec<_> = ids.iter().map(|id| cache.get(id)).collect();
+        let cached: Vec<_> = ids.iter().map(|id| cache.get(id).map(Kept::open)).collect();
         let missing: Vec<_> = ids
             .iter()
             .zip(&cached)

@@ -1,5 +1,6 @@
 //! Bounded caches of records. Each commit lists what it touched, so they are never stale.
 
+pub mod kept;
 pub mod loaders;
 pub mod newest;
 pub mod records;
@@ -8,16 +9,14 @@ use std::sync::Arc;
 
 use feedloom_entity::commit_log::Touched;
 use parking_lot::RwLock;
-use quick_cache::Weighter;
 
+use self::kept::{Bytes, Kept};
 use super::cache::newest::Newest;
 use super::cache::records::{AccountRecord, Blog, Follows, PostRecord, Reposters};
 use super::lists::roles::Roles;
 use crate::rules::visibility::Shunned;
 use crate::store::{Result, Session, tables};
 
-/// What the cache and the allocator spend on an entry, besides the record.
-pub const ENTRY_OVERHEAD_BYTES: usize = 96;
 const CACHED_NAMES: usize = 100_000;
 
 /// Something read by id and kept until a commit touches that id.
@@ -29,20 +28,15 @@ pub trait Record: Send + Sync + Sized + 'static {
 
     fn heap_bytes(&self) -> usize;
 
+    fn keep(record: &Arc<Self>) -> Kept<Self> {
+        Kept::Whole(record.clone())
+    }
+
     /// Called as it is cached, when no eviction can be under way.
     fn on_cached(&self, _id: i64, _: &Caches) {}
 }
 
-#[derive(Clone)]
-pub struct Bytes;
-
-impl<T: Record> Weighter<i64, Arc<T>> for Bytes {
-    fn weight(&self, _: &i64, record: &Arc<T>) -> u64 {
-        (ENTRY_OVERHEAD_BYTES + size_of::<T>() + record.heap_bytes()) as u64
-    }
-}
-
-pub type Cache<T> = quick_cache::sync::Cache<i64, Arc<T>, Bytes>;
+pub type Cache<T> = quick_cache::sync::Cache<i64, Kept<T>, Bytes>;
 
 /// What a topic's name stood for.
 #[derive(Clone, Copy)]
@@ -73,15 +67,15 @@ impl Caches {
     pub fn new(bytes: u64, commit: i64) -> Self {
         fn share<T: Record>(bytes: u64, percent: u64) -> Cache<T> {
             let bytes = bytes / 100 * percent;
-            Cache::with_weighter((bytes / 1024) as usize, bytes, Bytes)
+            Cache::with_weighter((bytes / 512) as usize, bytes, Bytes)
         }
         Self {
-            posts: share(bytes, 53),
+            posts: share(bytes, 58),
             roles: share(bytes, 2),
-            accounts: share(bytes, 15),
+            accounts: share(bytes, 12),
             blogs: share(bytes, 10),
             newest: Newest::new(bytes / 100 * 3),
-            follows: share(bytes, 12),
+            follows: share(bytes, 10),
             shuns: share(bytes, 2),
             reposters: share(bytes, 3),
             topic_ids: quick_cache::sync::Cache::new(CACHED_NAMES),
@@ -153,7 +147,7 @@ impl Caches {
         if *commit == started_at {
             for (id, record) in &records {
                 record.on_cached(*id, self);
-                T::cache(self).insert(*id, record.clone());
+                T::cache(self).insert(*id, T::keep(record));
             }
         }
         Ok(records)

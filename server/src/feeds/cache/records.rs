@@ -1,5 +1,6 @@
 //! What the caches hold, and how each kind is read.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use feedloom_entity::account::Profile;
@@ -7,12 +8,14 @@ use feedloom_entity::label::Verdict;
 use feedloom_entity::post_content::Media;
 use feedloom_entity::{account, account_tally, community, post, post_content, post_tally};
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
+use super::kept::Kept;
 use super::{Cache, Caches, Record};
 use crate::feeds::paging::scan::{Candidate, Position, Window};
 use crate::rules::lists::ListKind;
 use crate::rules::visibility::{Shunned, blocks_are_mutual};
-use crate::store::tables::{self, CONTENTS, POST_TALLIES, POSTS};
+use crate::store::tables::{self, ACCOUNT_TALLIES, ACCOUNTS, CONTENTS, POST_TALLIES, POSTS};
 use crate::store::{Result, Row, Session, Sql, any_of};
 use crate::{reference, sql};
 
@@ -20,7 +23,7 @@ use crate::{reference, sql};
 const BLOG_ENTRIES: usize = 128;
 
 /// Unique to one reading of a record. A change is read again, so the same stamp means the same content.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp(u64);
 
 impl Default for Stamp {
@@ -30,7 +33,7 @@ impl Default for Stamp {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct PostRecord {
     pub row: post::Model,
     pub content: post_content::Model,
@@ -41,6 +44,10 @@ pub struct PostRecord {
 impl Record for PostRecord {
     fn cache(caches: &Caches) -> &Cache<Self> {
         &caches.posts
+    }
+
+    fn keep(record: &Arc<Self>) -> Kept<Self> {
+        Kept::packed(record)
     }
 
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
@@ -82,6 +89,7 @@ impl Record for PostRecord {
     }
 }
 
+#[derive(Default, Serialize, Deserialize)]
 pub struct AccountRecord {
     pub row: account::Model,
     pub tally: account_tally::Model,
@@ -95,40 +103,39 @@ impl Record for AccountRecord {
         &caches.accounts
     }
 
+    fn keep(record: &Arc<Self>) -> Kept<Self> {
+        Kept::packed(record)
+    }
+
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
-        let rows = tables::ACCOUNTS.get(session, ids).await?.into_iter().map(|row| (row.id, row));
-        let tallies = tables::ACCOUNT_TALLIES
-            .get(session, ids)
-            .await?
-            .into_iter()
-            .map(|tally| (tally.account, tally));
-        // An id that names nothing is hidden like any inactive account.
-        let rows = aligned(ids, rows, || account::Model { inactive: true, ..Default::default() });
-        let owners: Vec<_> = rows
-            .iter()
-            .filter(|row| reference::community_kind(&row.reference).is_some())
-            .map(|row| row.id)
-            .collect();
-        let communities = tables::COMMUNITIES
-            .get(session, &owners)
-            .await?
-            .into_iter()
-            .map(|it| (it.account, Some(Box::new(it))));
-        let parts = aligned(ids, tallies, Default::default).into_iter().zip(aligned(
-            ids,
-            communities,
-            || None,
+        let sql = sql!(&format!(
+            "SELECT {}, {} FROM account LEFT JOIN account_tally ON account = id WHERE id = ANY($1)",
+            ACCOUNTS.columns(),
+            ACCOUNT_TALLIES.columns()
         ));
-        Ok(rows
-            .into_iter()
-            .zip(parts)
-            .map(|(row, (tally, community))| Self {
-                row,
-                tally,
-                community,
-                stamp: Stamp::default(),
-            })
-            .collect())
+        let read = |found: &Row| {
+            let mut next = 0;
+            let (row, tally) = (
+                ACCOUNTS.read_joined(found, &mut next)?,
+                ACCOUNT_TALLIES.read_joined(found, &mut next)?,
+            );
+            Ok((row.id, Self { row, tally, ..Default::default() }))
+        };
+        let found = session.query(sql, vec![any_of(ids.iter().copied())], read).await?;
+        // An id that names nothing is hidden like any inactive account.
+        let unknown = || Self {
+            row: account::Model { inactive: true, ..Default::default() },
+            ..Default::default()
+        };
+        let mut records = aligned(ids, found.into_iter(), unknown);
+        let owners =
+            records.iter().filter(|it| reference::community_kind(&it.row.reference).is_some());
+        let owners: Vec<_> = owners.map(|it| it.row.id).collect();
+        for community in tables::COMMUNITIES.get(session, &owners).await? {
+            let owner = ids.partition_point(|id| *id < community.account);
+            records[owner].community = Some(Box::new(community));
+        }
+        Ok(records)
     }
 
     fn heap_bytes(&self) -> usize {
@@ -292,7 +299,7 @@ impl Record for Shunned {
             })
             .collect();
 
-        let accounts = tables::ACCOUNTS.get(session, ids).await?;
+        let accounts = ACCOUNTS.get(session, ids).await?;
         let mutual = accounts
             .iter()
             .filter(|account| blocks_are_mutual(account.network))

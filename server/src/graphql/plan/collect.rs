@@ -107,6 +107,8 @@ impl<'a> Collector<'a> {
             arguments: first.arguments.clone(),
             occurrences: occurrences.len() as u64,
             is_nullable: TYPES.is_nullable(object, &first.name.node),
+            is_feed_items: object.is_some_and(|it| it == "FeedConnection")
+                && matches!(first.name.node.as_str(), "edges" | "nodes"),
             variants: if is_leaf {
                 Vec::new()
             } else {

@@ -17,6 +17,7 @@ use async_graphql::parser::types::{
 };
 use async_graphql::{Name, PathSegment, Pos, Positioned, ServerError, Value, Variables};
 use async_graphql_value::Value as Argument;
+use foldhash::{HashMap, HashSet};
 
 use self::collect::Collector;
 pub use self::validation::validatable;
@@ -35,6 +36,9 @@ pub struct Plan {
     pub defaults: Variables,
     pub root: Vec<Variant>,
     pub depends_only_on_commit: bool,
+    /// What is selected from the items of feeds, where their JSON can be reused. `document` has
+    /// only stubs for these, as the executor copies and validates all of it for every request.
+    pub reusable: HashMap<SelectionId, Positioned<SelectionSet>>,
 }
 
 /// What is selected from one type of object.
@@ -52,6 +56,7 @@ pub struct Selected {
     /// How many times the query asks for it.
     pub occurrences: u64,
     is_nullable: bool,
+    is_feed_items: bool,
     /// Empty for a scalar.
     pub variants: Vec<Variant>,
 }
@@ -93,8 +98,8 @@ impl Plan {
         }
 
         // A variable that only a dropped part used would fail validation.
-        let mut used = foldhash::HashSet::default();
-        let selection_set = selection_set(&root, &mut used).0;
+        let (mut used, mut reusable) = Default::default();
+        let selection_set = selection_set(&root, &mut used, &mut reusable).0;
         let variable_definitions = operation
             .variable_definitions
             .iter()
@@ -112,6 +117,7 @@ impl Plan {
             kind: operation.ty,
             document: ExecutableDocument { operations, fragments: Default::default() },
             defaults,
+            reusable,
             depends_only_on_commit: operation.ty == OperationType::Query
                 && all_fields(&root, depends_only_on_commit),
             root,
@@ -133,24 +139,24 @@ impl Plan {
 /// The selection set, and its id if what it renders of a post can be reused.
 fn selection_set(
     variants: &[Variant],
-    used: &mut foldhash::HashSet<Name>,
+    used: &mut HashSet<Name>,
+    reusable: &mut HashMap<SelectionId, Positioned<SelectionSet>>,
 ) -> (Positioned<SelectionSet>, Option<u64>) {
     static SELECTIONS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
     let mut hasher = SELECTIONS.build_hasher();
     let mut items = Vec::new();
     let mut is_reusable = !needs_type(variants);
     if !is_reusable {
-        items.push(field(
-            Name::new(TYPE_KEY),
-            unplaced(Name::new("__typename")),
-            Vec::new(),
-            Positioned::default(),
-        ));
+        items.push(type_field());
     }
     for variant in variants {
         let mut fields = Vec::new();
         for selected in &variant.fields {
-            let (inner, id) = selection_set(&selected.variants, used);
+            let (mut inner, id) = selection_set(&selected.variants, used, reusable);
+            if let Some(id) = id.filter(|_| selected.is_feed_items) {
+                let stub = Positioned::new(SelectionSet { items: vec![type_field()] }, inner.pos);
+                reusable.insert(SelectionId::from_hash(id), std::mem::replace(&mut inner, stub));
+            }
             is_reusable &= id.is_some()
                 && depends_only_on_records(&selected.name.node)
                 && selected.arguments.is_empty();
@@ -203,11 +209,15 @@ fn field(
     Positioned::new(Selection::Field(Positioned::new(field, pos)), pos)
 }
 
+fn type_field() -> Positioned<Selection> {
+    field(Name::new(TYPE_KEY), unplaced(Name::new("__typename")), Vec::new(), Positioned::default())
+}
+
 fn unplaced<T>(node: T) -> Positioned<T> {
     Positioned::new(node, Pos::default())
 }
 
-fn find_variables(value: &Argument, used: &mut foldhash::HashSet<Name>) {
+fn find_variables(value: &Argument, used: &mut HashSet<Name>) {
     match value {
         Argument::Variable(name) => used.extend([name.clone()]),
         Argument::List(items) => items.iter().for_each(|item| find_variables(item, used)),
