@@ -26,7 +26,7 @@ pub const EXCESSES: [Excess; 12] = [
     Excess { limit: "Fragment expansion", request: doubling_fragments, counts: &[14] },
     Excess { limit: "Repeated fields", request: repeated_fields, counts: &[10_001] },
     Excess { limit: "Cost", request: nested_pages, counts: &[10] },
-    Excess { limit: "Response size", request: copies_of_text, counts: &[12, 990] },
+    Excess { limit: "Response size", request: copies_of_text, counts: &[3, 990] },
 ];
 
 impl Excess {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::label::Verdict;
 use crate::{Network, Packed};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "account")]
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]

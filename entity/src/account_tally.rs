@@ -1,9 +1,8 @@
 //! An account's counters, apart from its text so that a follow rewrites little.
 
 use sea_orm::entity::prelude::*;
-use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, DeriveEntityModel)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, DeriveEntityModel)]
 #[sea_orm(table_name = "account_tally")]
 pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]

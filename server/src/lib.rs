@@ -16,6 +16,7 @@ pub mod simulate;
 pub mod source;
 pub mod store;
 pub mod text;
+pub mod wanted;
 
 mod metrics;
 mod rules;

@@ -8,6 +8,7 @@ mod monitoring;
 mod query_time;
 mod rate;
 mod request_limits;
+mod shared_responses;
 mod slow_clients;
 mod slow_readers;
 mod stopping;

@@ -59,7 +59,7 @@ const LIMITS: [Limit; 6] = [
     },
     Limit {
         key: "max_response_bytes",
-        default: 64 << 20,
+        default: 16 << 20,
         lowered: 1_000_000,
         word: "text",
         request: |size| {

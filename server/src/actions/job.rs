@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::Pds;
 use crate::feeds::{self, LoggedLabel, View};
-use crate::index::{Checkpoint, PublishError, Trigger, Writer};
+use crate::index::{Checkpoint, Trigger, WriteError, Writer};
 use crate::source::app::DateTime;
 use crate::store::actions::Update;
 use crate::store::{self, Session};
@@ -55,7 +55,7 @@ macro_rules! database_failures {
     )*};
 }
 
-database_failures!(store::Error, feeds::Error, PublishError);
+database_failures!(store::Error, feeds::Error, WriteError);
 
 pub struct Job<'a> {
     pub action: &'a mut action::Model,

@@ -20,7 +20,7 @@ pub use self::runner::Runner;
 pub use self::tag::Tag;
 pub use self::takedown::Takedown;
 pub use self::webhook::Webhook;
-use crate::index::{Checkpoint, PublishError, Writer};
+use crate::index::{Checkpoint, WriteError, Writer};
 use crate::store::actions::Update;
 use crate::time;
 
@@ -37,7 +37,7 @@ impl Decision {
         self,
         actions: Vec<action::Model>,
         writer: &Writer,
-    ) -> Result<usize, PublishError> {
+    ) -> Result<usize, WriteError> {
         let decide = |mut action: action::Model| {
             let was = action.state;
             match (self, was) {

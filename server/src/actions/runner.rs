@@ -15,7 +15,7 @@ use tokio::time::{sleep, timeout};
 use super::job::{Failure, Handler, Job, Outcome};
 use super::pds::{Hosting, Pds, find_hosts};
 use crate::feeds::{Asker, Feeds};
-use crate::index::{Checkpoint, PublishError, Trigger, Writer};
+use crate::index::{Checkpoint, Trigger, WriteError, Writer};
 use crate::reference;
 use crate::store::Store;
 use crate::store::actions::{self, Update};
@@ -70,7 +70,7 @@ impl Runner {
         Ok(tokio::try_join!(watching, working).map(drop)?)
     }
 
-    async fn work(&self, handler: &dyn Handler, context: Context<'_>) -> Result<(), PublishError> {
+    async fn work(&self, handler: &dyn Handler, context: Context<'_>) -> Result<(), WriteError> {
         let running = &RefCell::<HashSet<i64>>::default();
         let due = try_stream! {
             loop {
@@ -111,7 +111,7 @@ impl Runner {
         &self,
         actions: Vec<action::Model>,
         writer: &Writer,
-    ) -> Result<Vec<i64>, PublishError> {
+    ) -> Result<Vec<i64>, WriteError> {
         let (mut updates, mut rest) = (Vec::new(), Vec::new());
         for action in actions {
             let is_on_bluesky = reference::network(&action.account) == Network::Bluesky;

@@ -11,7 +11,6 @@ use clap::Args;
 use futures_util::future::{OptionFuture, try_join_all};
 use serde::Deserialize;
 
-use crate::feeds::Wanted;
 use crate::index::Writer;
 use crate::source::bluesky::{
     AccountName, Did, Directory, DirectorySettings, Follower, Host, Labeler, PUBLIC_HOSTS, Resolver,
@@ -19,6 +18,7 @@ use crate::source::bluesky::{
 use crate::source::lead::lead;
 use crate::source::status::{SharedStatus, Status};
 use crate::store::Store;
+use crate::wanted::Wanted;
 use crate::web;
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use clap::Args;
 use feedloom_entity::Network;
 use serde::Deserialize;
 
-use crate::index::ChainRules;
+use crate::index::ChainPolicy;
 use crate::source::hive::node::{Nodes, default_urls};
 
 #[derive(Default, Args)]
@@ -34,10 +34,10 @@ pub struct ChainSettings {
 }
 
 impl ChainSettings {
-    pub fn rules(&self) -> ChainRules {
+    pub fn policy(&self) -> ChainPolicy {
         let from_block =
-            self.communities_from_block.unwrap_or(ChainRules::default().communities_from_block);
-        ChainRules { complete_history: self.complete_history, communities_from_block: from_block }
+            self.communities_from_block.unwrap_or(ChainPolicy::default().communities_from_block);
+        ChainPolicy { complete_history: self.complete_history, communities_from_block: from_block }
     }
 }
 

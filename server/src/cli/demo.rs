@@ -27,7 +27,7 @@ pub async fn run(given: &ServerSettings) -> anyhow::Result<()> {
     let mut network =
         Simulator::of_size(BACKLOG, 1).starting_at(time::now() - BACKLOG as i64 * STEP);
     let store = Arc::new(Store::open(&settings.database_url).await?);
-    let (writer, task) = Writer::start(store.clone(), settings.rules(), None);
+    let (writer, task) = Writer::start(store.clone(), settings.policy(), None);
     writer.publish(network.by_ref().take(BACKLOG).map(event).collect::<Result<_, _>>()?).await?;
     drop(writer);
     task.await??;

@@ -71,7 +71,7 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
             "--retain 0 would prune every post; leave it out to keep them all"
         );
         ensure!(
-            settings.chains.iter().all(|(_, chain)| !chain.rules().complete_history),
+            settings.chains.iter().all(|(_, chain)| !chain.policy().complete_history),
             "--retain makes a chain's history incomplete; turn off it or complete_history"
         );
     }
@@ -116,7 +116,7 @@ pub async fn serve(
     source: impl AsyncFnOnce(Writer, Arc<Feeds>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let (writer, mut writer_task) =
-        Writer::start(store.clone(), settings.rules(), Some(settings.history));
+        Writer::start(store.clone(), settings.policy(), Some(settings.history));
     let serving = async {
         let (server, router) = assemble(settings, &store, &writer, statuses).await?;
         let (signal, address) = (stop_signal()?, listener.local_addr()?);
@@ -164,7 +164,7 @@ async fn assemble(
     // Before the first answer, labels that lapsed while we were down are gone and history is being kept.
     writer.publish(Vec::new()).await.context("cannot write to the database")?;
     let (rendered_bytes, response_bytes) =
-        (settings.cache_bytes / 5 * 2, settings.cache_bytes / 50);
+        (settings.cache_bytes / 8 * 3, settings.cache_bytes / 50);
     let feeds =
         Feeds::new(queried, primary, settings.cache_bytes - rendered_bytes - response_bytes)
             .await?;

@@ -15,7 +15,7 @@ use super::chains::ChainSettings;
 use super::input_limits::{InputLimitArgs, InputLimits};
 use crate::graphql::Limits;
 use crate::http::{ClientLimits, FeedGenerator, JwtSettings};
-use crate::index::{History, Rules};
+use crate::index::{History, Policy};
 use crate::source::bluesky::Did;
 use crate::time;
 
@@ -60,7 +60,7 @@ pub struct ServerSettings {
     #[arg(long, value_name = "DURATION", env = "FEEDLOOM_RETAIN", value_parser = parse_duration)]
     #[serde(with = "humantime_serde")]
     retain: Option<Duration>,
-    /// Memory for cached posts, accounts, follows and responses [default: 240]
+    /// Memory for cached posts, accounts, follows and responses [default: 272]
     #[arg(long, value_name = "MB", env = "FEEDLOOM_CACHE_MEGABYTES")]
     cache_megabytes: Option<u32>,
     /// The largest request body or WebSocket message [default: 4194304]
@@ -86,7 +86,7 @@ pub struct ServerSettings {
     /// How many fields a query could return [default: 100000]
     #[arg(long, help_heading = "Limits", value_name = "N", env = "FEEDLOOM_MAX_COST")]
     max_cost: Option<u64>,
-    /// The most of users' text in one response [default: 67108864]
+    /// The most of users' text in one response [default: 16777216]
     #[arg(
         long,
         help_heading = "Limits",
@@ -195,11 +195,11 @@ impl Settings {
         self
     }
 
-    pub fn rules(&self) -> Rules {
+    pub fn policy(&self) -> Policy {
         let [(_, hive), (_, steem)] = &self.chains;
-        Rules {
-            hive: hive.rules(),
-            steem: steem.rules(),
+        Policy {
+            hive: hive.policy(),
+            steem: steem.policy(),
             triggers: self.actions.triggers(),
             since: time::now(),
             max_event_bytes: self.input_limits.event_bytes,
@@ -246,7 +246,7 @@ impl Settings {
                 subscriptions: chosen!(max_subscriptions).unwrap_or(query.subscriptions),
             },
             input_limits: InputLimits {
-                event_bytes: chosen!(max_event_bytes).unwrap_or(Rules::default().max_event_bytes),
+                event_bytes: chosen!(max_event_bytes).unwrap_or(Policy::default().max_event_bytes),
                 // Eight times the largest block that Hive allows.
                 line_bytes: chosen!(max_line_bytes).unwrap_or(16 << 20),
                 // As in Jetstream's own client.
@@ -257,7 +257,7 @@ impl Settings {
                 live: chosen!(live_history).unwrap_or(Duration::from_hours(24)),
                 posts: chosen!(retain),
             },
-            cache_bytes: u64::from(chosen!(cache_megabytes).unwrap_or(240)) << 20,
+            cache_bytes: u64::from(chosen!(cache_megabytes).unwrap_or(272)) << 20,
         }
     }
 }

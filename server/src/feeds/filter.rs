@@ -3,8 +3,8 @@
 use feedloom_entity::Network;
 
 use super::VisiblePost;
-use crate::rules::lists::primary_language;
 use crate::rules::visibility::DEFAULT_HIDDEN_LABELS;
+use crate::text::primary_language;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {

@@ -13,7 +13,6 @@ mod lookup;
 mod paging;
 mod replica;
 mod view;
-mod wanted;
 
 use std::sync::Arc;
 
@@ -22,13 +21,13 @@ pub use cache::kept::ENTRY_OVERHEAD_BYTES;
 pub use cache::records::{AccountRecord, PostRecord, Stamp};
 pub use error::{Error, Result};
 pub use filter::Filter;
-pub use lists::account_lists::AccountList;
+pub use lists::accounts::AccountList;
 pub use lists::action_log::LoggedAction;
 pub use lists::ads::{AdList, ListedAd};
 pub use lists::explain::{Explanation, Finding};
-pub use lists::feed::{AuthorFeed, Feed, FeedItem, ReplySort, Selector, Sort};
 pub use lists::label_log::{LabelQuery, LoggedLabel};
 pub use lists::notifications::{Notification, NotificationId, NotificationWatch};
+pub use lists::posts::{AuthorFeed, Feed, FeedItem, ReplySort, Selector, Sort};
 pub use lists::roles::Standing;
 pub use lists::search::Search;
 pub use lists::thread::{MAX_ANCESTORS, ThreadItem};
@@ -38,11 +37,11 @@ pub use live::{LiveEvent, LiveUpdate, Watch};
 pub use paging::cursor::{Cursor, LiveCursor, MAX_LIFTS, Signer};
 pub use paging::pager::{DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page, Paging};
 pub use view::{Unavailable, View, VisiblePost};
-pub use wanted::Wanted;
 
 use self::live::change_log::ChangeLog;
 use crate::sql;
 use crate::store::{self, Store, tables};
+use crate::wanted::Wanted;
 
 /// What all requests share.
 pub struct Feeds {

@@ -219,7 +219,7 @@ impl View {
 
     pub(super) async fn account_records(&self, ids: &[i64]) -> Result<Vec<Arc<AccountRecord>>> {
         let accounts = self.batched(ids, |loaders| &loaders.accounts).await?;
-        self.feeds().wanted.note(&accounts);
+        self.feeds().wanted.note(accounts.iter().map(|it| &it.row));
         Ok(accounts)
     }
 

@@ -9,10 +9,11 @@ use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, StreamExt};
 
 use super::error::{Code, coded};
-use super::limits::{self, TextBudget};
+use super::limits;
 use super::persisted::PersistedQueries;
 use super::plan::{Plan, validatable};
 use super::rendered::RenderedPosts;
+use super::text_budget::TextBudget;
 use super::{Limits, Mutation, Query, Subscription, schema_builder};
 use crate::feeds::{Asker, Feeds};
 use crate::index::Writer;

@@ -2,7 +2,7 @@
 
 use async_graphql::{Context, ErrorExtensionValues, ServerError};
 
-use crate::index::PublishError;
+use crate::index::WriteError;
 use crate::{feeds, store};
 
 pub const TOO_SLOW: &str = "the query ran past the server's time limit, and was cancelled";
@@ -80,14 +80,14 @@ impl From<store::Error> for FieldError {
     }
 }
 
-impl From<PublishError> for FieldError {
-    fn from(error: PublishError) -> Self {
+impl From<WriteError> for FieldError {
+    fn from(error: WriteError) -> Self {
         match error {
-            PublishError::Rejected { .. } => {
+            WriteError::Rejected { .. } => {
                 Self(Code::BadUserInput, format!("{error}; nothing was published"))
             }
-            PublishError::Store(error) => error.into(),
-            PublishError::Stopped => {
+            WriteError::Store(error) => error.into(),
+            WriteError::Stopped => {
                 Self(Code::Unavailable, "the server is stopping; try again".into())
             }
         }

@@ -1,14 +1,12 @@
-//! Refusing a query that is too deep or too costly, before anything expands it.
+//! Refusing a query that is too deep or too costly before anything expands it, and cancelling a slow one.
 //!
 //! async-graphql's own limits run after fragments are expanded, and miss `__typename` and some
 //! fragments.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use async_graphql::parser::types::{ExecutableDocument, Selection, SelectionSet};
-use async_graphql::{ContextBase, Name, ServerError, Value, Variables};
+use async_graphql::{Name, ServerError, Value, Variables};
 use async_graphql_value::Value as Argument;
 use tokio::time::{Instant, timeout};
 
@@ -31,7 +29,7 @@ pub struct Limits {
     pub depth: usize,
     /// The number of fields that a query could return.
     pub cost: u64,
-    /// Of users' text. A page of a hundred of the longest Hive posts is a tenth of the default.
+    /// Of users' text. A page of a hundred of the longest Hive posts is 6.5 MB.
     pub response_bytes: usize,
     /// Of a query. A mutation waits for its commit, however long that takes.
     pub time: Duration,
@@ -45,7 +43,7 @@ impl Default for Limits {
             selections: 10_000,
             depth: 32,
             cost: 100_000,
-            response_bytes: 64 << 20,
+            response_bytes: 16 << 20,
             time: Duration::from_secs(10),
             subscriptions: 20_000,
         }
@@ -255,35 +253,6 @@ fn page_size(field: &Selected, variables: &Variables) -> u64 {
     };
     sizes.filter_map(size).max().unwrap_or(DEFAULT_PAGE_SIZE as i64).clamp(1, MAX_PAGE_SIZE as i64)
         as u64
-}
-
-/// The bytes of users' text in one response. Cost counts fields, and one field can be a whole article.
-pub struct TextBudget {
-    spent: AtomicUsize,
-    limit: usize,
-}
-
-impl TextBudget {
-    pub fn new(limit: usize) -> Self {
-        Self { spent: AtomicUsize::new(0), limit }
-    }
-
-    /// Whether the response has room for `bytes` more. If not it will be refused, so anything may be returned.
-    pub fn admits<T>(ctx: &ContextBase<'_, T>, bytes: usize) -> bool {
-        let budget = ctx.data_unchecked::<Arc<Self>>();
-        budget.spent.fetch_add(bytes, Ordering::Relaxed) + bytes <= budget.limit
-    }
-
-    /// Judges the response just made, and starts afresh for a subscription's next.
-    pub fn settle(&self) -> Result<(), ServerError> {
-        if self.spent.swap(0, Ordering::Relaxed) <= self.limit {
-            return Ok(());
-        }
-        Err(coded(
-            Code::TooCostly,
-            format!("the response would hold more than {} bytes of text", self.limit),
-        ))
-    }
 }
 
 /// For the fields that read far more than they return.

@@ -11,6 +11,7 @@ mod reuse;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod text_budget;
 
 use async_graphql::{SDLExportOptions, Schema, SchemaBuilder};
 

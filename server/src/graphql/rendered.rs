@@ -1,4 +1,5 @@
-//! Reusing the JSON that the executor made of a post, until that post or its author changes.
+//! Reusing the JSON that the executor made of a post or an edge, until the post, its author or its
+//! reposter changes.
 //!
 //! Executing fields is most of what a page costs. Which posts a page holds, and whether the asker may
 //! see them, is still decided for every request.
@@ -14,10 +15,10 @@ use async_graphql::{ContextSelectionSet, OutputType, Pos, Positioned, ServerResu
 use quick_cache::Weighter;
 
 use super::json::{json_text, ready};
-use super::limits::TextBudget;
 use super::plan::Plan;
 use super::schema::connection::FeedEdge;
 use super::schema::post::Post;
+use super::text_budget::TextBudget;
 use crate::feeds::{ENTRY_OVERHEAD_BYTES, FeedItem, Page, Stamp, View};
 
 /// Rendered in place of a cursor, which differs from page to page. No user's text holds a NUL.

@@ -1,5 +1,5 @@
-//! Which fields can be answered from an earlier answer. One that is not listed never is, so
-//! forgetting a field is safe.
+//! Which fields can be answered from an earlier answer. One that is not listed never is. They go
+//! by name alone, so a new field that reads anything else needs a name that is not here.
 
 /// Whether a field of this name, on an edge, a post or anything inside one, reads only the records
 /// of the post, its author and its reposter.

@@ -50,7 +50,7 @@ pub async fn get(State(server): State<Arc<Server>>, caller: Caller, request: Req
 
 pub async fn post(State(server): State<Arc<Server>>, caller: Caller, request: Request) -> Response {
     let (parts, body) = request.into_parts();
-    let body = match read_body(&server, &parts.headers, body).await {
+    let body = match read_body(&server, &caller, &parts.headers, body).await {
         Ok(body) => body,
         Err(refusal) => return *refusal,
     };
@@ -64,10 +64,11 @@ pub async fn post(State(server): State<Arc<Server>>, caller: Caller, request: Re
 
 async fn read_body(
     server: &Server,
+    caller: &Caller,
     headers: &HeaderMap,
     body: Body,
 ) -> Result<Bytes, Box<Response>> {
-    let (reply, limit) = (Reply(headers), server.limits.request_bytes);
+    let (reply, limit) = (Reply(headers), server.max_request_bytes(caller));
     // A browser sends other types across origins without asking first.
     let media_type = header(headers, "content-type").and_then(|value| value.split(';').next());
     if !media_type.is_some_and(|it| it.trim().eq_ignore_ascii_case("application/json")) {
@@ -104,7 +105,7 @@ impl Exchange<'_> {
         read: impl FnOnce() -> Result<Parameters, String>,
     ) -> Response {
         let (Self { server, caller, parts }, headers) = (&self, &self.parts.headers);
-        let (reply, is_get) = (Reply(headers), parts.method == Method::GET);
+        let (reply, is_get) = (Reply(headers), parts.method != Method::POST);
         let accepted = header(headers, "accept").unwrap_or_default();
         // Some clients accept a stream for every operation, and for a query JSON is the better answer.
         let takes_stream = accepted.contains("text/event-stream");

@@ -48,6 +48,14 @@ pub struct Caller {
 
 /// The admin publishes in bulk and reads for many users, so only `request_bytes` binds it.
 impl Server {
+    /// Anyone else gets room for a query and variables with escapes, and no more: each of a client's
+    /// connections can hold this much unfinished.
+    pub(super) fn max_request_bytes(&self, caller: &Caller) -> usize {
+        let ClientLimits { request_bytes, query_bytes, variables_bytes, .. } = self.limits;
+        let needed = query_bytes.saturating_add(variables_bytes).saturating_mul(2);
+        if caller.asker.is_admin { request_bytes } else { request_bytes.min(needed) }
+    }
+
     /// Counts a request against its client's rate.
     pub(super) fn charge(&self, caller: &Caller) -> Result<(), ServerError> {
         if caller.asker.is_admin { Ok(()) } else { self.clients.charge(caller.client) }

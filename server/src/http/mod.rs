@@ -12,7 +12,7 @@ mod parameters;
 mod playground;
 mod reader;
 mod reply;
-mod shared;
+mod shared_responses;
 mod sse;
 mod websocket;
 
@@ -36,7 +36,7 @@ pub use feed_generator::FeedGenerator;
 pub use jwt::{JwtSettings, JwtVerifier};
 pub use limits::ClientLimits;
 pub use monitor::Monitor;
-pub use shared::SharedResponses;
+pub use shared_responses::SharedResponses;
 
 use crate::feeds::Feeds;
 use crate::graphql::Api;

@@ -31,6 +31,8 @@ const INIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Keeps proxies from dropping a quiet socket, and finds peers that have gone.
 const PING_INTERVAL: Duration = Duration::from_secs(20);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+/// An id is kept, and repeated in each message.
+const MAX_ID_BYTES: usize = 256;
 /// When these are waiting, a slow reader's subscriptions pause. They lose nothing, as they read a log.
 const QUEUED_MESSAGES: usize = 32;
 
@@ -97,7 +99,7 @@ pub fn accept(
         Ok(held) => held,
         Err(error) => return Reply(&headers).too_many(error),
     };
-    let limit = server.limits.request_bytes;
+    let limit = server.max_request_bytes(&caller);
     let upgrade = upgrade
         .protocols([PROTOCOL])
         .max_message_size(limit)
@@ -187,6 +189,9 @@ impl Session {
 
     fn handle(&mut self, text: &str) -> Result<Option<Message>, Close> {
         let Incoming { kind, id, payload } = parse(text).map_err(|_| INVALID)?;
+        if id.as_ref().is_some_and(|id| id.len() > MAX_ID_BYTES) {
+            return Err(TOO_LARGE);
+        }
         let payload = payload.as_deref().map(RawValue::get);
         Ok(match kind {
             Kind::ConnectionInit => Some(self.initialize(payload.unwrap_or("null"))?),

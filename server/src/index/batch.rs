@@ -12,8 +12,8 @@ use foldhash::{HashMap, HashSet};
 use siphasher::sip::SipHasher13;
 
 use super::outbox::Transition;
+use super::policy::Policy;
 use super::rows::{Clearing, Pair, Rows};
-use super::rules::Rules;
 use crate::event::LinkKind;
 use crate::store::{Session, tables};
 use crate::time::Micros;
@@ -46,7 +46,7 @@ pub type LabelKey = (String, i64, SubjectKind, i64, String, Micros);
 
 pub struct Batch<'a> {
     pub session: &'a Session,
-    pub rules: &'a Rules,
+    pub policy: &'a Policy,
     /// With this batch's commit as its last.
     pub head: head::Model,
     /// The wall clock, read once. Only expiry and pruning depend on it.
@@ -104,11 +104,16 @@ pub struct TopicNames {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(session: &'a Session, rules: &'a Rules, mut head: head::Model, now: Micros) -> Self {
+    pub fn new(
+        session: &'a Session,
+        policy: &'a Policy,
+        mut head: head::Model,
+        now: Micros,
+    ) -> Self {
         head.last_commit += 1;
         Self {
             session,
-            rules,
+            policy,
             head,
             now,
             turn: 0,

@@ -14,13 +14,13 @@ mod flush;
 mod history;
 mod load;
 mod outbox;
+mod policy;
 mod retention;
 mod rows;
-mod rules;
 mod writer;
 
 pub use check::{Findings, check};
 pub use copy::{Cursors, copy};
 pub use history::History;
-pub use rules::{ChainRules, Rules, Trigger};
-pub use writer::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer, WriterTask};
+pub use policy::{ChainPolicy, Policy, Trigger};
+pub use writer::{Checkpoint, EVENTS_PER_SUBMISSION, Receipt, WriteError, Writer, WriterTask};

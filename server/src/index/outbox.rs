@@ -6,7 +6,7 @@ use feedloom_entity::{Network, source};
 use foldhash::HashMap;
 
 use super::batch::{Batch, next_id};
-use super::rules::Trigger;
+use super::policy::Trigger;
 use crate::reference;
 use crate::store::{Result, any_of, tables};
 use crate::time::Micros;
@@ -27,14 +27,14 @@ fn start_name(trigger: &Trigger) -> String {
 impl Batch<'_> {
     /// Runs after deriving, which loads each labelled post's author.
     pub async fn queue_actions(&mut self) -> Result<()> {
-        if self.rules.triggers.is_empty() {
+        if self.policy.triggers.is_empty() {
             return Ok(());
         }
         let starts = self.rule_starts().await?;
         let mut queued = Vec::<action::Model>::new();
         for transition in std::mem::take(&mut self.transitions) {
             let (Transition { change, network, verdict, .. }, first) = (&transition, queued.len());
-            let triggers = self.rules.triggers.iter();
+            let triggers = self.policy.triggers.iter();
             for trigger in
                 triggers.filter(|it| it.is_for(*network, &verdict.labeler, &verdict.value))
             {
@@ -65,7 +65,7 @@ impl Batch<'_> {
 
     /// When the store first saw a rule for each labeler, by [`start_name`]. New ones are recorded.
     async fn rule_starts(&self) -> Result<HashMap<String, Micros>> {
-        let names: Vec<_> = self.rules.triggers.iter().map(start_name).collect();
+        let names: Vec<_> = self.policy.triggers.iter().map(start_name).collect();
         let stored = tables::SOURCES
             .find(self.session, "name = ANY($1)", vec![any_of(names.clone())])
             .await?;
@@ -73,7 +73,7 @@ impl Batch<'_> {
             stored.into_iter().map(|row| (row.name, row.position)).collect();
         for name in names {
             if !starts.contains_key(&name) {
-                let row = source::Model { name, position: self.rules.since, ..Default::default() };
+                let row = source::Model { name, position: self.policy.since, ..Default::default() };
                 tables::SOURCES.put(self.session, &[&row]).await?;
                 starts.insert(row.name, row.position);
             }

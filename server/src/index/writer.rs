@@ -13,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 use super::apply::{Outcome, screen};
 use super::batch::Batch;
 use super::history::History;
+use super::policy::Policy;
 use super::retention;
-use super::rules::Rules;
 use crate::event::{Event, Reason};
 use crate::metrics::METRICS;
 use crate::store::{self, Fence, Session, Store, actions, tables};
@@ -69,7 +69,7 @@ impl Receipt {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum PublishError {
+pub enum WriteError {
     #[error("events[{index}]: {reason}")]
     Rejected { index: usize, reason: Reason },
     #[error(transparent)]
@@ -85,7 +85,7 @@ struct Submission {
     is_atomic: bool,
     fence: Fence,
     /// It is sent `None` if the fence no longer holds.
-    reply: oneshot::Sender<Option<Result<Receipt, PublishError>>>,
+    reply: oneshot::Sender<Option<Result<Receipt, WriteError>>>,
 }
 
 #[derive(Default)]
@@ -109,13 +109,17 @@ pub type WriterTask = tokio::task::JoinHandle<store::Result<()>>;
 
 impl Writer {
     /// Starts the writer. A server gives its `history`; other commands leave pruning to a server.
-    pub fn start(store: Arc<Store>, rules: Rules, history: Option<History>) -> (Self, WriterTask) {
+    pub fn start(
+        store: Arc<Store>,
+        policy: Policy,
+        history: Option<History>,
+    ) -> (Self, WriterTask) {
         let (queue, submissions) = mpsc::channel(SUBMISSIONS_PER_BATCH);
         let (committed, commits) = watch::channel(());
         let (stopping, health) = (CancellationToken::new(), Arc::<Mutex<Health>>::default());
         let task = Task {
             store,
-            rules,
+            policy,
             history,
             committed,
             stopping: stopping.clone(),
@@ -143,7 +147,7 @@ impl Writer {
     }
 
     /// Applies all of `events` or none, and returns once they are on disk.
-    pub async fn publish(&self, events: Vec<Event>) -> Result<Receipt, PublishError> {
+    pub async fn publish(&self, events: Vec<Event>) -> Result<Receipt, WriteError> {
         self.submit(events, None, true).await.await
     }
 
@@ -152,7 +156,7 @@ impl Writer {
         &self,
         events: Vec<Event>,
         checkpoint: Option<Checkpoint>,
-    ) -> impl Future<Output = Result<Receipt, PublishError>> + use<> {
+    ) -> impl Future<Output = Result<Receipt, WriteError>> + use<> {
         self.submit(events, checkpoint, false).await
     }
 
@@ -161,7 +165,7 @@ impl Writer {
         events: Vec<Event>,
         checkpoint: Option<Checkpoint>,
         is_atomic: bool,
-    ) -> impl Future<Output = Result<Receipt, PublishError>> + use<> {
+    ) -> impl Future<Output = Result<Receipt, WriteError>> + use<> {
         let (reply, receipt) = oneshot::channel();
         // A closed queue drops the submission, which the receipt then reports.
         self.queue
@@ -172,7 +176,7 @@ impl Writer {
             match receipt.await {
                 Ok(Some(result)) => result,
                 Ok(None) => std::future::pending().await,
-                Err(_) => Err(PublishError::Stopped),
+                Err(_) => Err(WriteError::Stopped),
             }
         }
     }
@@ -190,7 +194,7 @@ impl Writer {
 
 struct Task {
     store: Arc<Store>,
-    rules: Rules,
+    policy: Policy,
     history: Option<History>,
     committed: watch::Sender<()>,
     stopping: CancellationToken,
@@ -202,7 +206,7 @@ struct Task {
 enum Attempt {
     Committed(Vec<Receipt>),
     /// Rolled back, because the atomic submission at this place holds an event that cannot apply.
-    Voided(usize, PublishError),
+    Voided(usize, WriteError),
     /// Rolled back, because this leader has been replaced.
     Deposed(Fence),
 }
@@ -332,11 +336,11 @@ impl Task {
                 return Ok(Attempt::Deposed(fence));
             }
         }
-        let mut batch = Batch::new(&session, &self.rules, head, time::now());
+        let mut batch = Batch::new(&session, &self.policy, head, time::now());
         let events: Vec<_> = group
             .iter()
             .flat_map(|it| &it.events)
-            .filter(|event| screen(event, &self.rules).is_ok())
+            .filter(|event| screen(event, &self.policy).is_ok())
             .collect();
         let (rows, rows_per_event) = PRUNED_ROWS;
         let mut is_pruning = match &self.history {
@@ -354,16 +358,13 @@ impl Task {
         let mut receipts = vec![Receipt::default(); group.len()];
         for (place, (submission, receipt)) in group.iter().zip(&mut receipts).enumerate() {
             for (index, event) in submission.events.iter().enumerate() {
-                match screen(event, &self.rules)
+                match screen(event, &self.policy)
                     .map_or_else(Outcome::Rejected, |()| batch.apply(event))
                 {
                     Outcome::Applied => receipt.applied += 1,
                     Outcome::Known => receipt.known += 1,
                     Outcome::Rejected(reason) if submission.is_atomic => {
-                        return Ok(Attempt::Voided(
-                            place,
-                            PublishError::Rejected { index, reason },
-                        ));
+                        return Ok(Attempt::Voided(place, WriteError::Rejected { index, reason }));
                     }
                     Outcome::Rejected(reason) => receipt.reject(reason),
                 }

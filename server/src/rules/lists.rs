@@ -6,7 +6,7 @@ use feedloom_entity::{Network, feed_entry, post, post_tally};
 use super::ranking::Ranking;
 use super::visibility::{COMMUNITY_PINNED, has_label};
 use crate::reference;
-use crate::text::fold;
+use crate::text::{fold, primary_language};
 
 /// A list is one of these, of an owner: a topic, an account or a post.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,11 +97,6 @@ impl Topic<'_> {
             },
         }
     }
-}
-
-/// `en` for `en-GB`: a reader of one variant reads them all.
-pub fn primary_language(tag: &str) -> String {
-    fold(tag.trim().split(['-', '_']).next().unwrap_or(tag))
 }
 
 /// The time-ordered lists that hold `post` in its own right, whether or not it is visible.

@@ -1,4 +1,4 @@
-//! Decoding each wire format into [`Event`]s. Nothing here touches a table.
+//! Decoding each wire format into [`Event`]s, and following the live ones. Nothing here writes a table.
 
 pub mod app;
 pub mod bluesky;

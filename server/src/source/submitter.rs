@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use super::Decoded;
 use super::status::{SharedStatus, Status};
 use crate::event::Reason;
-use crate::index::{Checkpoint, PublishError, Receipt, Writer};
+use crate::index::{Checkpoint, Receipt, WriteError, Writer};
 
 pub struct Submitter {
     writer: Writer,
@@ -17,7 +17,7 @@ pub struct Submitter {
 struct Submitted {
     position: source::Model,
     rejected: Vec<Reason>,
-    receipt: BoxFuture<'static, Result<Receipt, PublishError>>,
+    receipt: BoxFuture<'static, Result<Receipt, WriteError>>,
 }
 
 impl Submitter {
@@ -62,7 +62,7 @@ impl Submitter {
     }
 
     /// Waits until all that was submitted can be read.
-    pub async fn settle(&self) -> Result<(), PublishError> {
+    pub async fn settle(&self) -> Result<(), WriteError> {
         self.writer.ingest(Vec::new(), None).await.await.map(drop)
     }
 }

@@ -1,12 +1,18 @@
-//! What sources ask of the store, to know what to fetch.
+//! Questions about accounts: mostly those of sources, to know what to fetch.
 
 use feedloom_entity::account;
 
 use super::{Result, Session, any_of, tables};
+use crate::sql;
 use crate::time::Micros;
 
 pub async fn find(session: &Session, reference: &str) -> Result<Option<account::Model>> {
     Ok(tables::ACCOUNTS.find(session, "reference = $1", vec![reference.into()]).await?.pop())
+}
+
+pub async fn name_keys(session: &Session, ids: Vec<i64>) -> Result<Vec<String>> {
+    let sql = sql!("SELECT name_key FROM account WHERE id = ANY($1) AND name_key IS NOT NULL");
+    session.query(sql, vec![any_of(ids)], |row| row.text()).await
 }
 
 /// The references of all whom these accounts follow.

@@ -49,6 +49,11 @@ pub fn without_nul(text: String) -> String {
     if text.contains('\0') { text.replace('\0', "") } else { text }
 }
 
+/// `en` for `en-GB`: a reader of one variant reads them all.
+pub fn primary_language(tag: &str) -> String {
+    fold(tag.trim().split(['-', '_']).next().unwrap_or(tag))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,7 +10,7 @@ use unicode_normalization::char::is_combining_mark;
 use unicode_properties::UnicodeEmoji;
 
 use super::fold;
-use crate::rules::lists::primary_language;
+use crate::text::primary_language;
 
 const MAX_WORD_BYTES: usize = 64;
 /// PostgreSQL numbers no more positions in one text, and takes no text over a megabyte.

@@ -56,7 +56,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     let store = Arc::new(Store::open(&settings.database_url).await?);
-    let (writer, task) = Writer::start(store.clone(), settings.rules(), None);
+    let (writer, task) = Writer::start(store.clone(), settings.policy(), None);
 
     let mut failures = 0;
     for (network, chain) in &settings.chains {

@@ -45,7 +45,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let inputs = args.files.into_iter().map(Input::find).collect::<anyhow::Result<Vec<_>>>()?;
     let progress = progress_bar(&inputs);
     let store = Arc::new(Store::open(&settings.database_url).await?);
-    let (writer, writer_task) = Writer::start(store.clone(), settings.rules(), None);
+    let (writer, writer_task) = Writer::start(store.clone(), settings.policy(), None);
 
     let (submitted, mut receipts) = mpsc::unbounded_channel();
     let reader = Reader::new(args.format, store, writer, submitted, progress.clone()).await?;

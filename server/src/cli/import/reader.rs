@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use super::order::ChainOrder;
 use super::seen::SeenLines;
 use crate::cli::describe;
-use crate::index::{Checkpoint, EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer};
+use crate::index::{Checkpoint, EVENTS_PER_SUBMISSION, Receipt, WriteError, Writer};
 use crate::source::bluesky::Repository;
 use crate::source::lines::{Lines, decompressed};
 use crate::source::{BYTES_PER_SUBMISSION, Decoded, Decoder, Format};
@@ -48,7 +48,7 @@ impl Input {
 }
 
 pub struct Submitted {
-    pub receipt: BoxFuture<'static, Result<Receipt, PublishError>>,
+    pub receipt: BoxFuture<'static, Result<Receipt, WriteError>>,
     pub is_out_of_order: bool,
 }
 

@@ -11,11 +11,11 @@ use super::Record;
 /// What the cache and the allocator spend on an entry, besides the record.
 pub const ENTRY_OVERHEAD_BYTES: usize = 96;
 /// Each reader unpacks a copy of its own, so a larger record is shared instead.
-const MAX_PACKED_BYTES: usize = 2048;
+pub const MAX_PACKED_BYTES: usize = 2048;
 
 pub enum Kept<T> {
     Whole(Arc<T>),
-    /// A short post takes a quarter of the memory so.
+    /// Packed, a short post takes a quarter of the memory.
     Packed(Arc<[u8]>, fn(&[u8]) -> T),
 }
 

@@ -1,6 +1,7 @@
 //! Bounded caches of records. Each commit lists what it touched, so they are never stale.
 
 pub mod kept;
+mod later;
 pub mod loaders;
 pub mod newest;
 pub mod records;
@@ -11,8 +12,8 @@ use feedloom_entity::commit_log::Touched;
 use parking_lot::RwLock;
 
 use self::kept::{Bytes, Kept};
-use super::cache::newest::Newest;
-use super::cache::records::{AccountRecord, Blog, Follows, PostRecord, Reposters};
+use self::newest::Newest;
+use self::records::{AccountRecord, Blog, Follows, PostRecord, Reposters};
 use super::lists::roles::Roles;
 use crate::rules::visibility::Shunned;
 use crate::store::{Result, Session, tables};
@@ -70,12 +71,12 @@ impl Caches {
             Cache::with_weighter((bytes / 512) as usize, bytes, Bytes)
         }
         Self {
-            posts: share(bytes, 58),
+            posts: share(bytes, 44),
             roles: share(bytes, 2),
-            accounts: share(bytes, 12),
-            blogs: share(bytes, 10),
+            accounts: share(bytes, 30),
+            blogs: share(bytes, 9),
             newest: Newest::new(bytes / 100 * 3),
-            follows: share(bytes, 10),
+            follows: share(bytes, 7),
             shuns: share(bytes, 2),
             reposters: share(bytes, 3),
             topic_ids: quick_cache::sync::Cache::new(CACHED_NAMES),

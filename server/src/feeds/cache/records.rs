@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::kept::Kept;
+use super::later::Later;
 use super::{Cache, Caches, Record};
 use crate::feeds::paging::scan::{Candidate, Position, Window};
 use crate::rules::lists::ListKind;
@@ -36,8 +37,8 @@ impl Default for Stamp {
 #[derive(Default, Serialize, Deserialize)]
 pub struct PostRecord {
     pub row: post::Model,
-    pub content: post_content::Model,
-    pub tally: post_tally::Model,
+    pub content: Later<post_content::Model>,
+    pub tally: Later<post_tally::Model>,
     pub stamp: Stamp,
 }
 
@@ -66,7 +67,10 @@ impl Record for PostRecord {
                 CONTENTS.read_joined(found, &mut next)?,
                 POST_TALLIES.read_joined(found, &mut next)?,
             );
-            Ok((row.id, Self { row, content, tally, stamp: Stamp::default() }))
+            Ok((
+                row.id,
+                Self { row, content: content.into(), tally: tally.into(), stamp: Stamp::default() },
+            ))
         };
         let records =
             session.query(sql, vec![any_of(ids.iter().copied())], read).await?.into_iter();
@@ -86,10 +90,11 @@ impl Record for PostRecord {
             + size_of::<i64>()
                 * (row.topics.global.len() + row.topics.named.len() + row.topics.timed.len())
             + label_bytes(&row.labels)
+            + size_of::<(post_content::Model, post_tally::Model)>()
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct AccountRecord {
     pub row: account::Model,
     pub tally: account_tally::Model,
@@ -101,10 +106,6 @@ pub struct AccountRecord {
 impl Record for AccountRecord {
     fn cache(caches: &Caches) -> &Cache<Self> {
         &caches.accounts
-    }
-
-    fn keep(record: &Arc<Self>) -> Kept<Self> {
-        Kept::packed(record)
     }
 
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
@@ -148,6 +149,7 @@ impl Record for AccountRecord {
         let optional = community.chain([&row.name_key, &row.handle]).flatten();
         text_bytes(profiles.flat_map(Profile::texts).chain(optional).chain([&row.reference]))
             + label_bytes(&row.labels)
+            + size_of::<(post_content::Model, post_tally::Model)>()
     }
 }
 

@@ -6,7 +6,7 @@ use feedloom_entity::label::Verdict;
 use feedloom_entity::post;
 use foldhash::HashMap;
 
-use super::feed::Source;
+use super::posts::Source;
 use crate::event::LinkKind;
 use crate::feeds::{AccountRecord, Feed, Result, VisiblePost};
 use crate::rules::lists::{ListKind, ranked_entries, timed_lists};

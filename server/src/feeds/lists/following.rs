@@ -3,8 +3,10 @@
 //! Writing each post to every follower would cost a thousand rows. No one SQL plan suits both two
 //! dormant follows and five thousand busy ones, but a merge in memory does.
 
+use itertools::Itertools;
+
 use crate::feeds::cache::records::{Blog, Follows, Reposters};
-use crate::feeds::paging::scan::{Candidate, Position, Window};
+use crate::feeds::paging::scan::{Candidate, Window};
 use crate::feeds::{FeedItem, Result, View, VisiblePost};
 use crate::rules::lists::{ListKind, is_own_blog_post, repost_time};
 use crate::sql;
@@ -26,9 +28,8 @@ impl View {
         let (mut contested, mut stride) = (window, limit);
         // Those who wrote last go first. They fill the page, which rules out nearly all the others.
         while !unopened.is_empty() {
-            let rest = unopened.len().saturating_sub(stride);
-            unopened.select_nth_unstable_by_key(rest, |(bound, _)| *bound);
-            let accounts: Vec<_> = unopened.drain(rest..).map(|(_, account)| account).collect();
+            let latest: Vec<_> = unopened.iter().copied().k_largest_relaxed(stride).collect();
+            let accounts: Vec<_> = latest.iter().map(|(_, account)| *account).collect();
             for (account, blog) in
                 accounts.iter().zip(self.feeds().records::<Blog>(&accounts).await?)
             {
@@ -39,9 +40,7 @@ impl View {
                 }
             }
             contested = window.keep_first(&mut found, limit);
-            unopened.retain(|(bound, _)| {
-                Position { rank: 0, at: *bound, serial: i64::MAX } > contested.lower
-            });
+            unopened.retain(|it| it.0 >= contested.lower.at && Some(it) < latest.last());
             stride *= 4;
         }
         let deeper = cut_off.into_iter().filter(|(oldest, _)| *oldest > contested.lower);

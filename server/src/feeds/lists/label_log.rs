@@ -173,7 +173,7 @@ impl View {
 }
 
 impl Log<'_> {
-    /// A labeler is named by text, which a [`Scan`](super::scan::Scan) cannot take.
+    /// A labeler is named by text, which a [`Scan`](crate::feeds::paging::scan::Scan) cannot take.
     async fn by_labeler(
         &self,
         labeler: &str,

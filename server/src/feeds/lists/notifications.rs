@@ -402,6 +402,6 @@ impl Watch for NotificationWatch {
             notified: Some(list.account),
             ..Default::default()
         };
-        Ok(Reading { view: list.view, events, interest })
+        Ok(Reading { view: list.view, events, interest: interest.by_name(self.account.as_deref()) })
     }
 }

@@ -6,7 +6,7 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
-use super::feed::Source;
+use super::posts::Source;
 use crate::feeds::paging::cursor::{ListIdentity, Walk};
 use crate::feeds::paging::pager::List;
 use crate::feeds::paging::scan::{Candidate, Position, Window};

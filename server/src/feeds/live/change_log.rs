@@ -10,7 +10,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::interest::{Interest, News};
 use crate::feeds::{Feeds, Head};
-use crate::store::{Result, tables};
+use crate::store::{self, Result, tables};
 
 /// How soon a commit by another process is noticed.
 const POLL: Duration = Duration::from_millis(25);
@@ -135,10 +135,17 @@ impl Feeds {
         let topics = tables::TOPICS
             .get(session, &Vec::from_iter(last.last_topic + 1..=head.last_topic))
             .await?;
-        let commits = tables::touched(session, last.commit, head.commit).await?;
-        Ok(commits.map(|commits| {
-            News::new(&changes, &commits, topics.into_iter().map(|it| it.name).collect())
-        }))
+        let Some(commits) = tables::touched(session, last.commit, head.commit).await? else {
+            return Ok(None);
+        };
+        let accounts: Vec<_> =
+            commits.iter().flat_map(|touched| &touched.accounts).copied().collect();
+        if accounts.len() > RECENT_CHANGES {
+            return Ok(None);
+        }
+        let name_keys = store::accounts::name_keys(session, accounts).await?;
+        let topics = topics.into_iter().map(|topic| topic.name).collect();
+        Ok(Some(News::new(&changes, &commits, topics, name_keys.into_iter().collect())))
     }
 
     /// Some of the changes that follow `after`, up to `through`. `None` if the next one is gone.

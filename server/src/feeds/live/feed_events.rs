@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::interest::Interest;
 use super::{Events, LiveEvent, Reading, Watch};
-use crate::feeds::lists::feed::Source;
+use crate::feeds::lists::posts::Source;
 use crate::feeds::paging::cursor::LiveCursor;
 use crate::feeds::{Feed, FeedItem, Filter, PostRecord, Result, Selector, View};
 use crate::rules::lists::ListKind;
@@ -26,7 +26,11 @@ impl Watch for FeedWatch {
     async fn read(&self, view: View, changes: &[Arc<change::Model>]) -> Result<Reading<Self>> {
         let feed = view.feed(&self.selector, self.filter.clone()).await?;
         let events = feed.events(changes).await?;
-        Ok(Reading { events, interest: feed.interest(), view: feed.view })
+        Ok(Reading {
+            events,
+            interest: feed.interest().by_name(self.selector.account()),
+            view: feed.view,
+        })
     }
 }
 

@@ -7,6 +7,7 @@ use feedloom_entity::commit_log::Touched;
 use foldhash::HashSet;
 
 use crate::feeds::cache::records::Follows;
+use crate::reference::TypedAccount;
 use crate::rules::lists::ListKind;
 use crate::time::{self, Micros};
 
@@ -19,6 +20,8 @@ pub struct Interest {
     pub lists: Vec<i64>,
     /// The names of the topics that it would read, and that have no lists yet.
     pub new_topics: Vec<String>,
+    /// The name that it was given for an account, which may come to mean another.
+    pub name_key: Option<String>,
     /// The accounts whose posts and reposts it reads.
     pub blogs: Option<Arc<Follows>>,
     /// The account whose follows or subscriptions decide what it reads.
@@ -29,6 +32,11 @@ pub struct Interest {
 }
 
 impl Interest {
+    /// Adds the name by which its account was asked for.
+    pub fn by_name(self, typed: Option<&str>) -> Self {
+        Self { name_key: typed.map(|typed| TypedAccount::parse(typed).name_key), ..self }
+    }
+
     pub fn everything() -> Self {
         Self { is_in_everything: true, ..Self::default() }
     }
@@ -41,6 +49,8 @@ pub struct News {
     has_replies: bool,
     lists: HashSet<i64>,
     new_topics: HashSet<String>,
+    /// Of the accounts that changed.
+    name_keys: HashSet<String>,
     blogs: HashSet<i64>,
     followers: HashSet<i64>,
     notified: HashSet<i64>,
@@ -51,6 +61,7 @@ impl News {
         changes: &[Arc<change::Model>],
         commits: &[Touched],
         new_topics: HashSet<String>,
+        name_keys: HashSet<String>,
     ) -> Self {
         let listings = changes.iter().flat_map(|change| [&change.before, &change.after]);
         let lists: HashSet<_> = listings.flat_map(|listing| &listing.lists).copied().collect();
@@ -66,6 +77,7 @@ impl News {
                 .collect(),
             lists,
             new_topics,
+            name_keys,
         }
     }
 
@@ -81,6 +93,7 @@ impl News {
             || interest.notified.is_some_and(|account| self.notified.contains(&account))
             || interest.lists.iter().any(|list| self.lists.contains(list))
             || interest.new_topics.iter().any(|name| self.new_topics.contains(name))
+            || interest.name_key.as_ref().is_some_and(|key| self.name_keys.contains(key))
             || interest.blogs.as_ref().is_some_and(has_posted)
     }
 }

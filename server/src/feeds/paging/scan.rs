@@ -183,6 +183,17 @@ impl View {
              AND (rank, at, serial) < ($3, $4, $5) AND (rank, at, serial) > ($6, $7, $8) AND since <= $9 AND until > $9"
             order by "rank", "at", "serial"
         );
+        if walk.commit == self.head().commit && lists.len() == 1 {
+            // It finds nothing once there has been another commit. Otherwise nothing has moved.
+            let unmoved = scan!(
+                "SELECT rank, at, serial, post FROM feed_entry WHERE (SELECT last_commit FROM head) = $9 AND list = $1 \
+                 AND (rank, at, serial) < ($3, $4, $5) AND (rank, at, serial) > ($6, $7, $8)" order by "rank", "at", "serial"
+            );
+            let found = self.merged(unmoved, lists, window, limit, walk).await?;
+            if !found.is_empty() {
+                return Ok(found);
+            }
+        }
         // No transaction is needed: whatever had moved when the entries were read is in the history
         // by the time that is, and one that moved in between is merged with itself.
         let mut found = self.entries(lists, window, limit, walk).await?;

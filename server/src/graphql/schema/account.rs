@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use async_graphql::{Enum, ID, Object};
+use async_graphql::{Context, Enum, ID, Object};
 
 use super::arguments::{self, FeedFilter, Network};
 use super::connection::{AccountConnection, AdConnection, CommunityConnection, FeedConnection};
@@ -11,6 +11,7 @@ use super::relationship::{Direction, RelationKind, Relationship};
 use crate::event::LinkKind;
 use crate::feeds::{self, AccountList, AccountRecord, AdList, Paging, View};
 use crate::graphql::error::Result;
+use crate::graphql::text_budget::TextBudget;
 use crate::reference;
 use crate::reference::permalink;
 use crate::rules::reputation;
@@ -75,33 +76,33 @@ impl Account {
     }
 
     /// The name from its profile.
-    async fn display_name(&self) -> Option<&str> {
-        self.record.row.shown_profile()?.display_name.as_deref()
+    async fn display_name(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record.row.shown_profile()?.display_name)
     }
 
     /// What it says of itself.
-    async fn bio(&self) -> Option<&str> {
-        self.record.row.shown_profile()?.bio.as_deref()
+    async fn bio(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record.row.shown_profile()?.bio)
     }
 
     /// Its picture.
-    async fn avatar_url(&self) -> Option<&str> {
-        self.record.row.shown_profile()?.avatar_url.as_deref()
+    async fn avatar_url(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record.row.shown_profile()?.avatar_url)
     }
 
     /// The wide picture above its page.
-    async fn banner_url(&self) -> Option<&str> {
-        self.record.row.shown_profile()?.banner_url.as_deref()
+    async fn banner_url(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record.row.shown_profile()?.banner_url)
     }
 
     /// Where it says that it is.
-    async fn location(&self) -> Option<&str> {
-        self.record.row.shown_profile()?.location.as_deref()
+    async fn location(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record.row.shown_profile()?.location)
     }
 
     /// Its home page.
-    async fn website(&self) -> Option<&str> {
-        self.record.row.shown_profile()?.website.as_deref()
+    async fn website(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record.row.shown_profile()?.website)
     }
 
     /// Its page on its network's own site.

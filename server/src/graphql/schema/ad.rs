@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::post::Post;
 use crate::feeds::{ListedAd, PostRecord, View};
-use crate::graphql::limits::TextBudget;
+use crate::graphql::text_budget::TextBudget;
 use crate::rules::ads;
 use crate::source::app::DateTime;
 

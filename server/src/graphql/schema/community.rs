@@ -12,7 +12,7 @@ use super::post::Post;
 use crate::event::LinkKind;
 use crate::feeds::{AccountList, AccountRecord, AdList, MAX_PAGE_SIZE, Paging, Standing, View};
 use crate::graphql::error::{Result, or_null};
-use crate::graphql::limits::TextBudget;
+use crate::graphql::text_budget::TextBudget;
 use crate::source::app::DateTime;
 
 pub struct Community {
@@ -103,12 +103,12 @@ impl Community {
 
     /// More about it.
     async fn description(&self, ctx: &Context<'_>) -> Option<&str> {
-        self.row().description.as_deref().filter(|it| TextBudget::admits(ctx, it.len()))
+        TextBudget::admitted(ctx, &self.row().description)
     }
 
     /// Its rules: Hivemind's `flag_text`.
     async fn rules(&self, ctx: &Context<'_>) -> Option<&str> {
-        self.row().rules.as_deref().filter(|it| TextBudget::admits(ctx, it.len()))
+        TextBudget::admitted(ctx, &self.row().rules)
     }
 
     /// Its language, as an ISO 639-1 code.

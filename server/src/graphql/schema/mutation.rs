@@ -4,7 +4,7 @@ use super::query::view;
 use crate::actions::Decision;
 use crate::feeds::Asker;
 use crate::graphql::error::{Code, FieldError, Result};
-use crate::index::{PublishError, Writer};
+use crate::index::{WriteError, Writer};
 use crate::source::app::EventInput;
 use crate::time;
 
@@ -36,7 +36,7 @@ impl Mutation {
         }
         let (accepted, received) = (events.len(), time::now());
         let decode = |(index, input): (usize, EventInput)| {
-            input.into_event(received).map_err(|reason| PublishError::Rejected { index, reason })
+            input.into_event(received).map_err(|reason| WriteError::Rejected { index, reason })
         };
         let events =
             events.into_iter().enumerate().map(decode).collect::<std::result::Result<_, _>>()?;

@@ -15,7 +15,7 @@ use super::post_result::PostResult;
 use crate::event::{FULL_STRENGTH, LinkKind};
 use crate::feeds::{AccountList, Paging, PostRecord, View, VisiblePost};
 use crate::graphql::error::{Result, or_null};
-use crate::graphql::limits::TextBudget;
+use crate::graphql::text_budget::TextBudget;
 use crate::reference::permalink;
 use crate::source::app::DateTime;
 use crate::text::{chain_body, excerpt};
@@ -71,8 +71,8 @@ impl Post {
     }
 
     /// Its heading.
-    async fn title(&self) -> Option<&str> {
-        self.record().content.title.as_deref()
+    async fn title(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record().content.title)
     }
 
     /// The body as its author wrote it. Escape or sanitize it before showing it as HTML.
@@ -92,8 +92,10 @@ impl Post {
     }
 
     /// Its page on its network's own site, or the `url` that an app gave.
-    async fn url(&self) -> Option<String> {
-        self.record().content.url.clone().or_else(|| permalink::of(&self.record().row.reference))
+    async fn url(&self, ctx: &Context<'_>) -> Option<String> {
+        TextBudget::admitted(ctx, &self.record().content.url)
+            .map(str::to_owned)
+            .or_else(|| permalink::of(&self.record().row.reference))
     }
 
     /// The references of the accounts that it mentions, whether or not they exist.
@@ -111,8 +113,8 @@ impl Post {
     }
 
     /// The one that it names, else its first tag. A reply has its thread's.
-    async fn category(&self) -> Option<&str> {
-        self.record().row.category.as_deref()
+    async fn category(&self, ctx: &Context<'_>) -> Option<&str> {
+        TextBudget::admitted(ctx, &self.record().row.category)
     }
 
     /// The community that it is in. A reply is in its thread's.
@@ -123,17 +125,12 @@ impl Post {
 
     /// In lower case, without `#`.
     async fn tags(&self, ctx: &Context<'_>) -> &[String] {
-        let tags = &self.record().content.tags;
-        if TextBudget::admits(ctx, tags.iter().map(|tag| size_of_val(tag) + tag.len()).sum()) {
-            tags
-        } else {
-            &[]
-        }
+        TextBudget::admitted_list(ctx, &self.record().content.tags)
     }
 
     /// The languages that its author gave, as BCP 47 tags.
-    async fn languages(&self) -> &[String] {
-        &self.record().row.languages
+    async fn languages(&self, ctx: &Context<'_>) -> &[String] {
+        TextBudget::admitted_list(ctx, &self.record().row.languages)
     }
 
     /// Its images and videos.

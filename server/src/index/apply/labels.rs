@@ -136,7 +136,7 @@ impl Batch<'_> {
                 _ => continue,
             };
             if self
-                .rules
+                .policy
                 .triggers
                 .iter()
                 .any(|it| it.is_for(network, &verdict.labeler, &verdict.value))

@@ -14,7 +14,7 @@ pub use handles::FIRST_LOOK_UP;
 use feedloom_entity::Network;
 
 use super::batch::Batch;
-use super::rules::Rules;
+use super::policy::Policy;
 use crate::event::{Action, Event, Reason};
 
 /// Above any real id, and within what PostgreSQL can index.
@@ -30,8 +30,8 @@ pub enum Outcome {
 }
 
 /// Whether the event can be stored. Names that cannot must not reach the database at all.
-pub fn screen(event: &Event, rules: &Rules) -> Result<(), Reason> {
-    if event.action.content_bytes() > rules.max_event_bytes {
+pub fn screen(event: &Event, policy: &Policy) -> Result<(), Reason> {
+    if event.action.content_bytes() > policy.max_event_bytes {
         return Err(TOO_LARGE);
     }
     let mut longest = match &event.action {

@@ -37,11 +37,11 @@ impl Batch<'_> {
             completed = match chain::complete(
                 event,
                 draft,
-                self.rules.of(event.network).complete_history,
+                self.policy.of(event.network).complete_history,
                 is_edit.then(|| (post, &self.contents[id])),
             ) {
                 // Patches add up.
-                Ok(completed) if completed.draft.bytes() > self.rules.max_event_bytes => {
+                Ok(completed) if completed.draft.bytes() > self.policy.max_event_bytes => {
                     return Outcome::Rejected(TOO_LARGE);
                 }
                 Ok(completed) => completed,

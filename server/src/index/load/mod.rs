@@ -126,7 +126,7 @@ impl Batch<'_> {
                     reference: reference.to_owned(),
                     network,
                     look_up_at: (network == Network::Bluesky).then_some(FIRST_LOOK_UP),
-                    unborn: self.rules.needs_creating(reference),
+                    unborn: self.policy.needs_creating(reference),
                     name_key: reference::handle(reference).map(reference::name_key),
                     ..Default::default()
                 });

@@ -14,7 +14,7 @@ use shrike::repo::Commit;
 use super::records::{COLLECTIONS, INVALID, Write};
 use super::syntax;
 use crate::event::{Action, Event};
-use crate::index::{EVENTS_PER_SUBMISSION, PublishError, Receipt, Writer};
+use crate::index::{EVENTS_PER_SUBMISSION, Receipt, WriteError, Writer};
 use crate::source::Decoded;
 use crate::time::{self, Micros};
 
@@ -121,7 +121,7 @@ impl Repository {
     }
 
     /// Applies it, and returns what became of its records.
-    pub async fn store(self, writer: &Writer) -> Result<Receipt, PublishError> {
+    pub async fn store(self, writer: &Writer) -> Result<Receipt, WriteError> {
         let event =
             |action| vec![Event::new(Network::Bluesky, self.received, self.version, action)];
         let mut total = Receipt::default();

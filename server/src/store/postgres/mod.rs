@@ -1,7 +1,7 @@
 //! The PostgreSQL driver.
 
 mod pool;
-mod together;
+mod round_trips;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 
 use self::pool::Lease;
 pub use self::pool::Pool;
-use self::together::Together;
+use self::round_trips::RoundTrips;
 use super::{Error, Result, Sql, migrate};
 
 /// Each with the set of parameters that found it.
@@ -43,13 +43,13 @@ fn milliseconds(span: Duration) -> i32 {
 }
 
 pub enum Session {
-    Pool(Pool, Together),
+    Pool(Pool, RoundTrips),
     Transaction(Box<Mutex<Lease>>),
 }
 
 impl Session {
     pub fn of(pool: &Pool) -> Self {
-        Self::Pool(pool.clone(), Together::default())
+        Self::Pool(pool.clone(), RoundTrips::default())
     }
 
     pub async fn begin_read(pool: &Pool) -> Result<Self> {
@@ -84,8 +84,8 @@ impl Session {
 
     pub async fn run(&self, sql: &'static Sql, parameters: Vec<Value>) -> Result<Arc<Rows>> {
         Ok(match self {
-            Self::Pool(pool, together) if parameters.is_empty() => {
-                together.run(pool, sql, parameters).await?
+            Self::Pool(pool, round_trips) if parameters.is_empty() => {
+                round_trips.run(pool, sql, parameters).await?
             }
             Self::Pool(pool, _) => {
                 fetch_one_set(&mut pool.lease().await?, sql, parameters).await?.into()
@@ -99,10 +99,10 @@ impl Session {
     /// Takes sets of parameters, laid end to end.
     pub async fn run_each(&self, sql: &'static Sql, parameters: Vec<Value>) -> Result<Arc<Rows>> {
         Ok(match self {
-            Self::Pool(pool, together)
-                if parameters.len() <= together::MAX_SETS * sql.parameters =>
+            Self::Pool(pool, round_trips)
+                if parameters.len() <= round_trips::MAX_SETS * sql.parameters =>
             {
-                together.run(pool, sql, parameters).await?
+                round_trips.run(pool, sql, parameters).await?
             }
             Self::Pool(pool, _) => {
                 fetch_each(&mut pool.lease().await?, sql, parameters).await?.into()

@@ -26,7 +26,7 @@ impl Batch<'_> {
 
     /// Checks that the account is a community. One met before its creation is seen gets a placeholder.
     pub(super) fn meet_community(&mut self, event: &Event, id: i64) -> Result<(), Reason> {
-        let (account, rules) = (&self.accounts[id], self.rules.of(event.network));
+        let (account, rules) = (&self.accounts[id], self.policy.of(event.network));
         let is_late_enough =
             |version| ChainPosition::block_of(version) > rules.communities_from_block.into();
         let is_community = match account.created_version {

@@ -58,7 +58,7 @@ impl Batch<'_> {
             let post = &self.posts[self.post_ids[post]];
             !post.is_live() || post.created_version > Some(event.version)
         };
-        if self.rules.of(event.network).complete_history && post.is_some_and(is_missing) {
+        if self.policy.of(event.network).complete_history && post.is_some_and(is_missing) {
             return Err("an operation that names a post that does not exist");
         }
         match &event.action {
@@ -74,7 +74,7 @@ impl Batch<'_> {
         let exists = |account: &account::Model| {
             !account.unborn && account.created_version <= Some(event.version)
         };
-        !self.rules.of(event.network).complete_history
+        !self.policy.of(event.network).complete_history
             || exists(&self.accounts[self.account_ids[reference]])
     }
 }

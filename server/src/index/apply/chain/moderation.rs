@@ -92,7 +92,7 @@ impl Batch<'_> {
         let (id, community) = (self.post_ids[post], self.account_ids[&moderation.community]);
         let post = &self.posts[id];
         let may_arrive =
-            post.state == State::Placeholder && !self.rules.of(event.network).complete_history;
+            post.state == State::Placeholder && !self.policy.of(event.network).complete_history;
         if !may_arrive {
             let existed = post.is_live() && post.created_version < Some(event.version);
             if !existed || self.community_of_thread(id) != Some(community) {

@@ -1,11 +1,11 @@
 //! The accounts that clients were shown without a current handle. They are looked up first.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
+use feedloom_entity::account;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::AccountRecord;
 use crate::time;
 
 const MAX_ACCOUNTS: usize = 4096;
@@ -15,16 +15,15 @@ const MAX_ACCOUNTS: usize = 4096;
 pub struct Wanted(Mutex<HashMap<i64, u32>>);
 
 impl Wanted {
-    pub(super) fn note(&self, accounts: &[Arc<AccountRecord>]) {
+    pub fn note<'a>(&self, accounts: impl Iterator<Item = &'a account::Model>) {
         let now = LazyLock::new(time::now);
-        let mut due =
-            accounts.iter().filter(|it| it.row.look_up_at.is_some_and(|at| at <= *now)).peekable();
+        let mut due = accounts.filter(|it| it.look_up_at.is_some_and(|at| at <= *now)).peekable();
         if due.peek().is_none() {
             return;
         }
         let mut asked = self.0.lock();
         for account in due {
-            let count = asked.entry(account.row.id).or_default();
+            let count = asked.entry(account.id).or_default();
             *count = count.saturating_add(1);
         }
         // Halving forgets those asked for once, such as the authors that pass through a live feed.

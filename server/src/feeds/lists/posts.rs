@@ -59,6 +59,20 @@ pub enum Selector {
     Thread(String),
 }
 
+impl Selector {
+    /// The account that it names, as typed.
+    pub(in crate::feeds) fn account(&self) -> Option<&str> {
+        match self {
+            Self::Community(typed, _)
+            | Self::Subscribed(typed, _)
+            | Self::Following(typed)
+            | Self::Mentions(typed)
+            | Self::Author(typed) => Some(typed),
+            Self::Everything(_) | Self::Category(..) | Self::Tag(..) | Self::Thread(_) => None,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct FeedItem {
     pub post: VisiblePost,

@@ -24,9 +24,9 @@ struct Request {
 
 /// A queue for each statement, so that a slow one holds up no other.
 #[derive(Default)]
-pub struct Together(Mutex<HashMap<&'static Sql, mpsc::UnboundedSender<Request>>>);
+pub struct RoundTrips(Mutex<HashMap<&'static Sql, mpsc::UnboundedSender<Request>>>);
 
-impl Together {
+impl RoundTrips {
     pub async fn run(
         &self,
         pool: &Pool,
@@ -51,7 +51,10 @@ async fn serve(pool: Pool, sql: &'static Sql, mut queue: mpsc::UnboundedReceiver
         if requests.is_empty() {
             continue;
         }
-        let shares = run(&pool, sql, &requests).await;
+        // One of them was slow, and the others must not be told that they were.
+        let blameless =
+            |error: Error| Error { timed_out: error.timed_out && requests.len() == 1, ..error };
+        let shares = run(&pool, sql, &requests).await.map_err(blameless);
         for (index, request) in requests.drain(..).enumerate() {
             request
                 .reply

@@ -11,9 +11,9 @@ use crate::time::Micros;
 const GENESIS_ACCOUNTS: [&str; 4] = ["initminer", "miners", "null", "temp"];
 
 #[derive(Clone, Debug)]
-pub struct Rules {
-    pub hive: ChainRules,
-    pub steem: ChainRules,
+pub struct Policy {
+    pub hive: ChainPolicy,
+    pub steem: ChainPolicy,
     pub triggers: Arc<[Trigger]>,
     /// When they were read. A labeler's earlier labels are history, unless the store knew its rules before.
     pub since: Micros,
@@ -21,7 +21,7 @@ pub struct Rules {
     pub max_event_bytes: usize,
 }
 
-impl Default for Rules {
+impl Default for Policy {
     fn default() -> Self {
         let (hive, steem, triggers, since) = Default::default();
         Self { hive, steem, triggers, since, max_event_bytes: 1 << 20 }
@@ -47,20 +47,20 @@ impl Trigger {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct ChainRules {
+pub struct ChainPolicy {
     /// Every block has been seen, so what is unknown does not exist.
     pub complete_history: bool,
     /// Only an account created after this block can be a community.
     pub communities_from_block: u32,
 }
 
-impl Default for ChainRules {
+impl Default for ChainPolicy {
     fn default() -> Self {
         Self { complete_history: false, communities_from_block: 37_500_000 }
     }
 }
 
-impl Rules {
+impl Policy {
     /// Whether the account exists only once an operation has created it.
     pub(super) fn needs_creating(&self, account: &str) -> bool {
         reference::split(account).is_some_and(|(network, name)| {
@@ -69,11 +69,11 @@ impl Rules {
     }
 
     /// The defaults for a network that is not a chain, whose history is never known to be complete.
-    pub(super) fn of(&self, network: Network) -> ChainRules {
+    pub(super) fn of(&self, network: Network) -> ChainPolicy {
         match network {
             Network::Hive => self.hive,
             Network::Steem => self.steem,
-            Network::App | Network::Bluesky => ChainRules::default(),
+            Network::App | Network::Bluesky => ChainPolicy::default(),
         }
     }
 }

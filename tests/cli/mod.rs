@@ -1,0 +1,5 @@
+//! The commands, their settings, and opening a store.
+
+mod commands;
+mod migrations;
+mod settings;

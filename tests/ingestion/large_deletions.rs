@@ -1,0 +1,63 @@
+//! Deleting a post with more likes than one batch takes away.
+
+use crate::harness::*;
+
+on_both_databases!(
+    the_likes_of_a_deleted_post_go_in_later_batches,
+    a_post_made_again_before_its_likes_have_gone_has_none,
+);
+
+const LIKES: usize = 6_000;
+
+/// Deletes `p1` while no vote can be deleted, and returns the statement that lets them go.
+async fn delete_and_hold_the_votes(server: &Server, backend: Backend) -> &'static str {
+    let (plant, remove) = match backend {
+        Backend::Sqlite => (
+            "CREATE TRIGGER fault BEFORE DELETE ON vote BEGIN SELECT RAISE(ABORT, 'planted fault'); END",
+            "DROP TRIGGER fault",
+        ),
+        Backend::Postgres => (
+            "CREATE FUNCTION fault() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'planted fault'; END$$; \
+             CREATE TRIGGER fault BEFORE DELETE ON vote FOR EACH ROW EXECUTE FUNCTION fault()",
+            "DROP TRIGGER fault ON vote",
+        ),
+    };
+    server.publish(&[post("p1", "ann")]).await;
+    server.publish_in_chunks(&likes("p1", LIKES), 2_000).await;
+    assert_eq!(server.field("p1", "likeCount").await, LIKES);
+    server.store.execute(plant).await;
+    server.publish(&[delete("p1")]).await;
+    remove
+}
+
+async fn the_likes_of_a_deleted_post_go_in_later_batches(backend: Backend) {
+    let server = Server::start(backend).await;
+    let release = delete_and_hold_the_votes(&server, backend).await;
+    let store = &server.store;
+    assert!(!server.has_post("p1").await);
+    assert_eq!(server.list(&blog("fan0").with("kind: LIKES")).await, NOTHING);
+    assert_contains(&store.run(&["check"]).await.expect_code(0).stdout, "still settling");
+
+    store.execute(release).await;
+    wait_until("the settlement to end", async || store.count_rows("settlement").await == 0).await;
+    assert_eq!(store.count_rows("vote").await, 0);
+    store.assert_check_passes().await;
+
+    server.publish(&[post("p1", "ann")]).await;
+    assert_eq!(server.field("p1", "likeCount").await, 0);
+    store.assert_check_passes().await;
+}
+
+async fn a_post_made_again_before_its_likes_have_gone_has_none(backend: Backend) {
+    let server = Server::start(backend).await;
+    let release = delete_and_hold_the_votes(&server, backend).await;
+    let store = server.kill().await;
+    store.execute(release).await;
+    store.import(&[post("p1", "ann"), like("fan7", "p1")]).await;
+
+    let server = store.serve().await;
+    assert_eq!(server.field("p1", "likeCount").await, 1);
+    assert_eq!(server.list(&liked_by("p1")).await, ["fan7"]);
+    assert_eq!(store.count_rows("vote").await, 1);
+    store.assert_check_passes().await;
+}
