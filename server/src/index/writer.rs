@@ -15,7 +15,7 @@ use super::batch::Batch;
 use super::history::History;
 use super::policy::Policy;
 use super::retention;
-use crate::event::{Event, Reason};
+use crate::event::{Action, Event, Reason};
 use crate::metrics::METRICS;
 use crate::store::{self, Fence, Session, Store, actions, tables};
 use crate::{sql, time};
@@ -23,6 +23,8 @@ use crate::{sql, time};
 /// A batch takes what is queued and no more, so a lone event commits at once and an import gets
 /// batches this large.
 const SUBMISSIONS_PER_BATCH: usize = 72;
+/// A batch holds about ten times as much for a post as for a like.
+const POSTS_PER_BATCH: usize = 16_000;
 /// Where a source cuts its submissions, so that a full queue is a batch of bounded size.
 pub const EVENTS_PER_SUBMISSION: usize = 1000;
 /// How often an idle writer looks for labels to lapse and history to prune.
@@ -86,6 +88,16 @@ struct Submission {
     fence: Fence,
     /// It is sent `None` if the fence no longer holds.
     reply: oneshot::Sender<Option<Result<Receipt, WriteError>>>,
+}
+
+/// Takes out the submissions that follow a batch's worth of posts, if any do.
+fn split_off_excess(group: &mut Vec<Submission>) -> Option<Vec<Submission>> {
+    let mut posts = 0;
+    let last = group.iter().position(|submission| {
+        posts += submission.events.iter().filter(|it| matches!(it.action, Action::Post(_))).count();
+        posts >= POSTS_PER_BATCH
+    })?;
+    Some(group.split_off(last + 1)).filter(|rest| !rest.is_empty())
 }
 
 #[derive(Default)]
@@ -235,6 +247,9 @@ impl Task {
             let has_work = !group.is_empty() || self.has_backlog || has_failed;
             if has_work || self.is_upkeep_due().await.unwrap_or(false) {
                 let is_full = group.len() == SUBMISSIONS_PER_BATCH;
+                while let Some(rest) = split_off_excess(&mut group) {
+                    self.commit(mem::replace(&mut group, rest)).await?;
+                }
                 self.commit(group).await?;
                 if is_full {
                     tokio::time::sleep(HANDOVER).await;

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::{oneshot, watch};
 
 use super::interest::{Interest, News};
-use crate::feeds::{Feeds, Head};
+use crate::feeds::{AccountRecord, Feeds, Head, PostRecord};
 use crate::store::{self, Result, tables};
 
 /// How soon a commit by another process is noticed.
@@ -145,7 +145,20 @@ impl Feeds {
         }
         let name_keys = store::accounts::name_keys(session, accounts).await?;
         let topics = topics.into_iter().map(|topic| topic.name).collect();
+        self.preload(&changes).await?;
         Ok(Some(News::new(&changes, &commits, topics, name_keys.into_iter().collect())))
+    }
+
+    /// Subscribers wake together, and would each miss the cache and read the same post.
+    async fn preload(&self, changes: &[Arc<change::Model>]) -> Result<()> {
+        let first = changes.iter().take(CHANGES_PER_READ);
+        let posts: Vec<_> = first.map(|change| change.post).filter(|post| *post > 0).collect();
+        if posts.is_empty() {
+            return Ok(());
+        }
+        let posts = self.caches.fill::<PostRecord>(self.store.reader(), &posts).await?;
+        let authors: Vec<_> = posts.iter().filter_map(|(_, post)| post.row.author).collect();
+        self.caches.fill::<AccountRecord>(self.store.reader(), &authors).await.map(drop)
     }
 
     /// Some of the changes that follow `after`, up to `through`. `None` if the next one is gone.
