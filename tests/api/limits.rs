@@ -12,6 +12,7 @@ on_both_databases!(
     runaway_fragments_are_refused_without_being_expanded,
     introspection_fits_the_default_limits,
     whatever_a_query_multiplies_is_counted,
+    titles_and_profiles_count_towards_the_size_of_a_response,
 );
 
 async fn an_oversized_request_is_refused(backend: Backend) {
@@ -125,5 +126,20 @@ async fn whatever_a_query_multiplies_is_counted(backend: Backend) {
         format!("{{ {}: __typename }}", "a".repeat(257)),
     ] {
         server.query(&query).await.expect_error("TOO_COSTLY");
+    }
+}
+
+async fn titles_and_profiles_count_towards_the_size_of_a_response(backend: Backend) {
+    let server = Store::new(backend).await.serve_with(&["--max-response-bytes", "1500"]).await;
+    let long = "x".repeat(1000);
+    let publish = format!(
+        r#"mutation {{ publish(events: [{{post: {{id: "p1", author: "ann", text: "", title: "{long}"}}}},
+        {{profile: {{account: "ann", bio: "{long}"}}}}]) {{ accepted }} }}"#
+    );
+    server.as_admin().query(&publish).await.data();
+    for field in ["title", "author { bio }"] {
+        server.query(&format!(r#"{{ post(ref: "app:p1") {{ {field} }} }}"#)).await.data();
+        let twice = format!(r#"{{ post(ref: "app:p1") {{ a: {field} b: {field} }} }}"#);
+        server.query(&twice).await.expect_error("TOO_COSTLY");
     }
 }

@@ -33,8 +33,10 @@ const MUTATION: &str =
 
 async fn a_mutation_by_get_is_refused(backend: Backend) {
     let server = Server::start(backend).await;
-    let request = server.as_admin().http(Method::GET, "/graphql").query(&[("query", MUTATION)]);
-    assert_eq!(request.send().await.unwrap().status(), 405);
+    for method in [Method::GET, Method::HEAD] {
+        let request = server.as_admin().http(method, "/graphql").query(&[("query", MUTATION)]);
+        assert_eq!(request.send().await.unwrap().status(), 405);
+    }
     assert!(!server.has_post("p1").await);
 }
 

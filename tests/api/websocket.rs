@@ -57,6 +57,10 @@ async fn protocol_violations_close_with_the_protocols_codes(backend: Backend) {
     socket.start("1", query).await;
     assert_eq!(socket.receive().await, Err(4409), "an id in use");
 
+    let mut socket = server.connect().await;
+    socket.start(&"1".repeat(257), query).await;
+    assert_eq!(socket.receive().await, Err(4400), "an overlong id");
+
     for text in ["not JSON", r#"{"type": "shout"}"#] {
         let mut socket = server.connect().await;
         socket.send_text(text).await;
