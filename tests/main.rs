@@ -9,9 +9,8 @@
 
 #[macro_use]
 mod harness;
-mod atproto;
+mod fakes;
 mod model;
-mod node;
 
 mod accounts;
 mod ads;

@@ -13,6 +13,7 @@ pub struct Model {
     pub touched: Packed<Touched>,
 }
 
+/// Each list is sorted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Touched {
     pub posts: Vec<i64>,
@@ -27,6 +28,8 @@ pub struct Touched {
     pub reposted: Vec<i64>,
     /// Communities whose roles or titles changed.
     pub roles: Vec<i64>,
+    /// The name keys that a changed account had, or has.
+    pub names: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]

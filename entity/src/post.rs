@@ -55,6 +55,8 @@ pub struct Model {
     pub labels_expire_at: Option<i64>,
     /// Whether counts and subscribers treat the post as visible.
     pub shown: bool,
+    /// No viewer at all may see it.
+    pub withheld: bool,
     /// The commit that last made it `shown`, if any has.
     pub shown_since: Option<i64>,
     /// Its own and its author's label values, as subscribers last heard them.
@@ -97,9 +99,14 @@ impl Model {
         self.state == State::Live
     }
 
-    /// Whether lists and search hold it, visible or not.
+    /// Whether it belongs in lists and search, visible or not.
     pub fn is_listed(&self) -> bool {
         self.is_live() && !self.is_ad
+    }
+
+    /// Whether they hold it. They drop a post that nobody may see, so that their pages need not skip it.
+    pub fn is_in_lists(&self) -> bool {
+        self.is_listed() && !self.withheld
     }
 
     /// It went with its author's other records, and not by a deletion of its own. If it is sent

@@ -3,7 +3,7 @@
 #![no_main]
 
 use diff_match_patch_rs::{Compat, DiffMatchPatch, PatchInput};
-use feedloom::text::chain_body::{added_text, is_patch, mentions, patched};
+use feedloom::rules::chain_body::{added_text, is_patch, mentions, patched};
 use feedloom::text::excerpt;
 use feedloom_entity::Network;
 use unicode_segmentation::UnicodeSegmentation;

@@ -120,7 +120,10 @@ fn posts() -> Vec<NewTable> {
             .columns(&["aging_since", "cid", "root", "quoted_author"], int_null)
             .columns(&["weight", "reply_merit", "quote_merit"], int)
             .columns(&["network", "state"], small_integer)
-            .columns(&["closes_cycle", "paid_out", "shown", "has_media", "is_ad"], boolean)
+            .columns(
+                &["closes_cycle", "paid_out", "shown", "withheld", "has_media", "is_ad"],
+                boolean,
+            )
             .columns(&["reference"], text)
             .columns(&["category"], text_null)
             .columns(&["languages", "topics", "labels", "shown_labels"], blob)

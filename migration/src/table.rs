@@ -6,15 +6,14 @@ use sea_orm_migration::sea_orm::DbBackend;
 pub struct NewTable {
     name: &'static str,
     key: &'static [&'static str],
-    statement: TableCreateStatement,
+    columns: Vec<ColumnDef>,
     indexes: Vec<IndexCreateStatement>,
 }
 
 impl NewTable {
     /// Columns are added in their stored order, the key's included.
     pub fn new(name: &'static str, key: &'static [&'static str]) -> Self {
-        let statement = Table::create().table(name).take();
-        Self { name, key, statement, indexes: Vec::new() }
+        Self { name, key, columns: Vec::new(), indexes: Vec::new() }
     }
 
     pub fn columns(
@@ -22,9 +21,7 @@ impl NewTable {
         names: &[&'static str],
         define: fn(&'static str) -> ColumnDef,
     ) -> Self {
-        for name in names {
-            self.statement.col(define(name));
-        }
+        self.columns.extend(names.iter().copied().map(define));
         self
     }
 
@@ -60,17 +57,27 @@ impl NewTable {
         self
     }
 
-    pub async fn create(mut self, manager: &SchemaManager<'_>) -> Result<(), DbErr> {
+    pub async fn create(self, manager: &SchemaManager<'_>) -> Result<(), DbErr> {
+        let (mut statement, backend) =
+            (Table::create().table(self.name).take(), manager.get_database_backend());
+        for mut column in self.columns {
+            // Bytes compare faster than a locale's letters, and as they do in SQLite.
+            if backend == DbBackend::Postgres && column.get_column_type() == Some(&ColumnType::Text)
+            {
+                column.extra("COLLATE \"C\"");
+            }
+            statement.col(column);
+        }
         let mut key = Index::create();
         for column in self.key {
             key.col(*column);
         }
-        self.statement.primary_key(&mut key);
+        statement.primary_key(&mut key);
         // Stores rows in key order, where SQLite would otherwise add a second tree for the key.
-        if manager.get_database_backend() == DbBackend::Sqlite && self.key.len() > 1 {
-            self.statement.extra("WITHOUT ROWID");
+        if backend == DbBackend::Sqlite && self.key.len() > 1 {
+            statement.extra("WITHOUT ROWID");
         }
-        manager.create_table(self.statement).await?;
+        manager.create_table(statement).await?;
         for index in self.indexes {
             manager.create_index(index).await?;
         }

@@ -12,6 +12,7 @@ pub mod graphql;
 pub mod http;
 pub mod index;
 pub mod reference;
+pub mod rules;
 pub mod simulate;
 pub mod source;
 pub mod store;
@@ -19,6 +20,6 @@ pub mod text;
 pub mod wanted;
 
 mod metrics;
-mod rules;
+mod outbound;
+mod secret;
 mod time;
-mod web;

@@ -8,8 +8,8 @@ mod real_repositories;
 mod untrusted_hosts;
 
 mod prelude {
-    pub use crate::atproto::*;
     pub use crate::bluesky::events::*;
+    pub use crate::fakes::atproto::*;
     pub use crate::harness::Backend::Sqlite;
     pub use crate::harness::*;
 

@@ -10,6 +10,8 @@ on_both_databases!(
     topics_ignore_case_and_normal_form,
     ids_may_be_integers,
     node_ids_are_distinct_and_never_reused,
+    an_id_that_ends_in_white_space_is_not_taken_for_another,
+    a_name_that_was_looked_up_becomes_ambiguous_when_a_namesake_arrives,
 );
 
 fn lookup(kind: &str, typed: &str) -> String {
@@ -109,4 +111,24 @@ async fn node_ids_are_distinct_and_never_reused(backend: Backend) {
     server.publish(&[delete("same"), post("same", "other")]).await;
     assert_ne!(server.field("same", "id").await, ids["id"]);
     assert_eq!(node(&ids["id"]).await, Value::Null);
+}
+
+async fn an_id_that_ends_in_white_space_is_not_taken_for_another(backend: Backend) {
+    let server = Server::start(backend).await;
+    server.publish(&[post("p1", "ann"), post("p1 ", "ann "), post("p2", "bob")]).await;
+    for (typed, meant) in [("p1", "app:p1"), ("p1 ", "app:p1 "), ("p2 ", "app:p2")] {
+        assert_eq!(server.field(typed, "ref").await, meant);
+    }
+    for (typed, meant) in [("ann", "app:ann"), ("ann ", "app:ann "), ("bob ", "app:bob")] {
+        assert_eq!(server.account(typed, "ref").await["ref"], meant);
+    }
+}
+
+async fn a_name_that_was_looked_up_becomes_ambiguous_when_a_namesake_arrives(backend: Backend) {
+    let server = Server::start(backend).await;
+    let query = r#"{ account(ref: "ANN") { ref } }"#;
+    server.publish(&[post("p1", "ann")]).await;
+    assert_eq!(server.data(query).await["account"]["ref"], "app:ann");
+    server.store.import(&[post("p2", "Ann")]).await;
+    assert_contains(&server.query(query).await.expect_error("BAD_USER_INPUT"), "app:Ann, app:ann");
 }

@@ -1,7 +1,7 @@
 //! Feedloom's connections to a host: TLS, and credentials in the URL.
 
 use super::prelude::*;
-use crate::node::ClosedPort;
+use crate::fakes::hive::ClosedPort;
 
 async fn follow_trusting(host: &Host, trusted: &Certificate) -> Follower {
     let store = Store::new(Sqlite).await;

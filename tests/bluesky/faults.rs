@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::prelude::*;
 use super::wire::{as_v2, time_of, v2_message, v2_notice};
-use crate::node::ClosedPort;
+use crate::fakes::hive::ClosedPort;
 
 #[tokio::test]
 async fn a_silent_stream_is_opened_again_with_or_without_pings() {

@@ -6,8 +6,8 @@ use tokio::process::Command;
 
 use super::events::{ANN, uri};
 use super::host::Host;
+use crate::fakes::hive::without_proxy;
 use crate::harness::*;
-use crate::node::without_proxy;
 
 const SOURCES: &str = "{ sources {
     name connected position lagSeconds lastError gaps { from until } rejected { reason count }

@@ -77,7 +77,7 @@ async fn the_config_file_or_a_variable_turns_the_source_on() {
         let host = Host::start(V2).await;
         host.emit(&steady_posts(0..3));
         let store = Store::new(Sqlite).await;
-        let mut command = crate::node::without_proxy(store.serve_command());
+        let mut command = crate::fakes::hive::without_proxy(store.serve_command());
         if is_in_file {
             store.write("feedloom.toml", format!("[bluesky]\njetstream = [\"{}\"]", host.url));
             command.args(["--config", "feedloom.toml"]);

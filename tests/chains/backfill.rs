@@ -1,11 +1,11 @@
 //! Loading accounts and communities from before the first followed block.
 
+use crate::fakes::hive::Network::{Hive, Steem};
+use crate::fakes::hive::backfilling::*;
+use crate::fakes::hive::*;
 use crate::harness::Backend::Sqlite;
 use crate::harness::blocks::*;
 use crate::harness::*;
-use crate::node::Network::{Hive, Steem};
-use crate::node::backfilling::*;
-use crate::node::*;
 
 on_both_databases!(
     a_following_feed_is_right_at_once,

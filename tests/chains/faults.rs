@@ -1,10 +1,10 @@
 //! Following nodes that fail, lag, lie or belong to another chain.
 
+use crate::fakes::hive::Network::{Hive, Steem};
+use crate::fakes::hive::*;
 use crate::harness::Backend::Sqlite;
 use crate::harness::blocks::*;
 use crate::harness::*;
-use crate::node::Network::{Hive, Steem};
-use crate::node::*;
 
 on_both_databases!(
     many_faults_in_one_run_lose_no_block,

@@ -1,9 +1,9 @@
 //! Following a healthy Hive or Steem node.
 
+use crate::fakes::hive::Network::{Hive, Steem};
+use crate::fakes::hive::*;
 use crate::harness::blocks::*;
 use crate::harness::*;
-use crate::node::Network::{Hive, Steem};
-use crate::node::*;
 
 on_both_databases!(
     hive_is_followed_by_ranges_with_their_virtual_operations,

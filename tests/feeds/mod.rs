@@ -1,6 +1,7 @@
 //! What lists hold and in which order, as pages and as subscriptions.
 
 mod counts;
+mod hidden_floods;
 mod labels;
 mod lists;
 mod live;

@@ -2,7 +2,7 @@
 
 use super::notifications::{TOLD, acts_on_ann, undoings};
 use super::prelude::*;
-use crate::atproto::Repository;
+use crate::fakes::atproto::Repository;
 
 on_both_databases!(
     the_subscription_continues_a_page_and_delivers_removals,

@@ -6,9 +6,9 @@ use std::process::Stdio;
 use tokio::io::AsyncWriteExt;
 
 use crate::bluesky::prelude::{Host, V2, steady_posts};
+use crate::fakes::hive::{Chain, FIRST, Network, Node, follow_command};
 use crate::harness::*;
 use crate::model::{Model, dense_events};
-use crate::node::{Chain, FIRST, Network, Node, follow_command};
 
 on_both_databases!(
     an_import_killed_again_and_again_ends_like_a_clean_one,

@@ -1,10 +1,11 @@
-//! Deleting a post with more likes than one batch takes away.
+//! Deleting a post with more likes or reposts than one batch takes away.
 
 use crate::harness::*;
 
 on_both_databases!(
     the_likes_of_a_deleted_post_go_in_later_batches,
     a_post_made_again_before_its_likes_have_gone_has_none,
+    followers_hear_at_once_that_a_much_reposted_post_has_gone,
 );
 
 const LIKES: usize = 6_000;
@@ -59,5 +60,23 @@ async fn a_post_made_again_before_its_likes_have_gone_has_none(backend: Backend)
     assert_eq!(server.field("p1", "likeCount").await, 1);
     assert_eq!(server.list(&liked_by("p1")).await, ["fan7"]);
     assert_eq!(store.count_rows("vote").await, 1);
+    store.assert_check_passes().await;
+}
+
+async fn followers_hear_at_once_that_a_much_reposted_post_has_gone(backend: Backend) {
+    let server = Server::start(backend).await;
+    let reposts: Vec<_> = (0..LIKES).map(|n| repost(&format!("fan{n}"), "p1")).collect();
+    server.publish(&[post("p1", "ann"), follow("bob", "fan5999")]).await;
+    server.publish_in_chunks(&reposts, 2_000).await;
+    let (store, after) = (&server.store, json!(server.live_cursor().await));
+
+    server.publish(&[delete("p1")]).await;
+    assert_eq!(server.list(&following("bob")).await, NOTHING);
+    let query = format!(
+        r#"subscription {{ feedEvents(feed: {{ following: "bob" }}, after: {after}) {{ kind }} }}"#
+    );
+    assert_eq!(server.subscribe(&query).await.next().await["kind"], "REMOVED");
+    wait_until("the settlement to end", async || store.count_rows("settlement").await == 0).await;
+    assert_eq!(store.count_rows("repost").await, 0);
     store.assert_check_passes().await;
 }

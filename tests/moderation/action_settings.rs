@@ -99,7 +99,7 @@ async fn a_secret_url_that_is_malformed_or_refuses_connections_is_not_shown() {
     let serve = finish(operator.serve_command().env("WEBHOOK_URL", WEBHOOK_TOKEN)).await;
     assert_no_secrets(&serve.expect_failure().stderr);
 
-    let closed = crate::node::ClosedPort::reserve();
+    let closed = crate::fakes::hive::ClosedPort::reserve();
     let mut command = operator.serve_command();
     command.env("WEBHOOK_URL", format!("{}/{WEBHOOK_TOKEN}", closed.url()));
     let mut server = Server::spawn(&operator.store, &mut command).await;

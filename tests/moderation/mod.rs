@@ -20,8 +20,8 @@ mod prelude {
 
     pub use super::operator::*;
     pub use super::reading::*;
-    pub use crate::atproto::*;
     pub use crate::bluesky::events::*;
+    pub use crate::fakes::atproto::*;
     pub use crate::harness::Backend::Sqlite;
     pub use crate::harness::*;
 }

@@ -4,8 +4,8 @@ use chrono::{TimeDelta, Utc};
 use tokio::process::Command;
 
 use super::reading::{caught_up, settled};
-use crate::atproto::*;
 use crate::bluesky::events::*;
+use crate::fakes::atproto::*;
 use crate::harness::*;
 
 pub const LABELER: &str = "did:plc:llllllllllllllllllllllll";

@@ -1,6 +1,6 @@
 //! What a server says of its labelers, its label log and its actions.
 
-use crate::atproto::Labeler;
+use crate::fakes::atproto::Labeler;
 use crate::harness::*;
 
 const SOURCES: &str = "{ sources {

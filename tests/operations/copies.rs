@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::fakes::hive::Network::Hive;
+use crate::fakes::hive::{Chain, FIRST, Follower, Node};
 use crate::harness::Backend::{Postgres, Sqlite};
 use crate::harness::*;
-use crate::node::Network::Hive;
-use crate::node::{Chain, FIRST, Follower, Node};
 
 on_both_databases!(
     both_kinds_of_copy_have_every_row_and_only_a_move_continues_the_cursors,

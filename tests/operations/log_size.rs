@@ -49,3 +49,15 @@ async fn the_log_stays_under_its_cap_among_readers_and_a_stalled_subscriber() {
         _ = readers => unreachable!(),
     }
 }
+
+#[tokio::test]
+async fn the_log_is_emptied_once_large_batches_stop() {
+    let server = Server::start(Backend::Sqlite).await;
+    server.publish(&posts("p", "ann", 4000)).await;
+    let log = server.store.path("test.db-wal");
+    wait_until("the log to be empty", async || log.metadata().unwrap().len() == 0).await;
+    assert_eq!(
+        server.kill_and_restart().await.account("ann", "postCount").await["postCount"],
+        4000
+    );
+}

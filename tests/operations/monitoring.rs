@@ -1,10 +1,10 @@
 //! `/readyz`, `/metrics`, the log and shell completions.
 
 use super::{get, metric};
+use crate::fakes::hive::Network::Hive;
+use crate::fakes::hive::{Chain, FIRST, Follower, Node};
 use crate::harness::Backend::Sqlite;
 use crate::harness::*;
-use crate::node::Network::Hive;
-use crate::node::{Chain, FIRST, Follower, Node};
 
 on_both_databases!(readiness_is_red_while_writes_fail_and_recovers_by_itself);
 

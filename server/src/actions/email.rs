@@ -1,17 +1,68 @@
 //! Telling of a label by mail.
 
+use anyhow::{Context, bail};
 use feedloom_entity::action::Kind;
 use futures_util::future::BoxFuture;
 use lettre::message::Mailbox;
 use lettre::message::header::ContentType;
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
+use serde::Deserialize;
 
 use super::job::{Failure, Handler, Job, Outcome};
+use crate::secret::Secret;
 use crate::text::printable;
 
+/// The `[actions.smtp]` section.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SmtpSettings {
+    host: String,
+    port: Option<u16>,
+    #[serde(default)]
+    tls: Encryption,
+    username: Option<String>,
+    password: Option<Secret>,
+    from: String,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Encryption {
+    #[default]
+    Starttls,
+    Tls,
+    None,
+}
+
+impl SmtpSettings {
+    pub fn handler(&self) -> anyhow::Result<Email> {
+        type Transport = AsyncSmtpTransport<Tokio1Executor>;
+        let mut builder = match self.tls {
+            Encryption::Starttls => Transport::starttls_relay(&self.host)?,
+            Encryption::Tls => Transport::relay(&self.host)?,
+            Encryption::None => Transport::builder_dangerous(&self.host),
+        };
+        if let Some(port) = self.port {
+            builder = builder.port(port);
+        }
+        match (&self.username, &self.password) {
+            (Some(username), Some(password)) => {
+                builder = builder.credentials((username.clone(), password.reveal()?).into())
+            }
+            (None, None) => {}
+            _ => bail!("give both `username` and `password`, or neither"),
+        }
+        Ok(Email { transport: builder.build(), from: mailbox(&self.from)? })
+    }
+}
+
+pub fn mailbox(text: &str) -> anyhow::Result<Mailbox> {
+    text.parse().with_context(|| format!("{text:?} is not a mail address"))
+}
+
 pub struct Email {
-    pub transport: AsyncSmtpTransport<Tokio1Executor>,
-    pub from: Mailbox,
+    transport: AsyncSmtpTransport<Tokio1Executor>,
+    from: Mailbox,
 }
 
 impl Handler for Email {

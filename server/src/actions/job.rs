@@ -7,14 +7,14 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::Pds;
+use super::pds::Pds;
 use crate::feeds::{self, LoggedLabel, View};
 use crate::index::{Checkpoint, Trigger, WriteError, Writer};
-use crate::source::app::DateTime;
+use crate::outbound::Fault;
 use crate::store::actions::Update;
 use crate::store::{self, Session};
 use crate::time;
-use crate::web::Fault;
+use crate::time::DateTime;
 
 /// One kind of action. It is built once, at start-up.
 pub trait Handler: Send + Sync {

@@ -8,40 +8,46 @@ use std::time::Duration;
 use foldhash::HashSet;
 use futures_util::TryStreamExt;
 use parking_lot::Mutex;
-use reqwest::{Client, Method, RequestBuilder, Url};
+use reqwest::{Client, Method};
 use serde::Deserialize;
-use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::job::Failure;
+use super::service::AdminService;
+use crate::outbound::{self, Fault, RECONNECTING};
+use crate::secret::Secret;
 use crate::source::bluesky::event_stream::{self, text};
 use crate::time::{self, Micros, SECOND};
-use crate::web::{self, Fault, RECONNECTING};
 
 const ACCOUNTS_PER_PAGE: &str = "1000";
 /// A label on a new account can reach us before the PDS's own word of it.
 const NEW_ACCOUNT_GRACE: Micros = 3 * SECOND;
 
-/// A PDS or an Ozone, with the password of its admin API.
-pub struct AdminService {
-    pub client: Client,
-    pub url: Url,
-    pub password: String,
+/// An `[actions.pds.NAME]` section.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PdsSettings {
+    url: String,
+    admin_password: Secret,
 }
 
-impl AdminService {
-    fn request(&self, verb: Method, method: &str) -> RequestBuilder {
-        self.client.request(verb, web::below(&self.url, &format!("xrpc/{method}")))
+impl PdsSettings {
+    pub fn pds(
+        &self,
+        name: &str,
+        client: Client,
+        timeout: Duration,
+        max_frame_bytes: usize,
+    ) -> anyhow::Result<Pds> {
+        Ok(Pds {
+            name: name.to_owned(),
+            service: AdminService::new(client, &self.url, &self.admin_password)?,
+            timeout,
+            max_frame_bytes,
+            accounts: Mutex::default(),
+            sight: Sight::Starting.into(),
+        })
     }
-
-    pub(super) fn as_admin(&self, verb: Method, method: &str) -> RequestBuilder {
-        self.request(verb, method).basic_auth("admin", Some(&self.password))
-    }
-}
-
-/// How admin calls name an account.
-pub(super) fn account_subject(did: &str) -> Value {
-    json!({ "$type": "com.atproto.admin.defs#repoRef", "did": did })
 }
 
 pub struct Pds {
@@ -94,22 +100,6 @@ pub(super) fn find_hosts(
 }
 
 impl Pds {
-    pub fn new(
-        name: String,
-        service: AdminService,
-        timeout: Duration,
-        max_frame_bytes: usize,
-    ) -> Self {
-        Self {
-            name,
-            service,
-            timeout,
-            max_frame_bytes,
-            accounts: Mutex::default(),
-            sight: Sight::Starting.into(),
-        }
-    }
-
     /// Keeps the accounts current for as long as it is polled.
     pub(super) async fn watch(&self) {
         let mut failures = 0;
@@ -129,7 +119,7 @@ impl Pds {
     async fn follow(&self) -> Result<Infallible, Fault> {
         let request = self.service.request(Method::GET, "com.atproto.sync.subscribeRepos");
         let mut messages = pin!(event_stream::messages(
-            web::socket(request, self.timeout, self.max_frame_bytes).await?,
+            outbound::socket(request, self.timeout, self.max_frame_bytes).await?,
             self.timeout
         ));
         let read = async {
@@ -163,7 +153,7 @@ impl Pds {
                 .service
                 .request(Method::GET, "com.atproto.sync.listRepos")
                 .timeout(self.timeout);
-            let page: Page = web::json(
+            let page: Page = outbound::json(
                 request.query(&[("limit", Some(ACCOUNTS_PER_PAGE)), ("cursor", cursor.as_deref())]),
             )
             .await?;

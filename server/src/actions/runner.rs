@@ -16,12 +16,12 @@ use super::job::{Failure, Handler, Job, Outcome};
 use super::pds::{Hosting, Pds, find_hosts};
 use crate::feeds::{Asker, Feeds};
 use crate::index::{Checkpoint, Trigger, WriteError, Writer};
+use crate::outbound::Backoff;
 use crate::reference;
 use crate::store::Store;
 use crate::store::actions::{self, Update};
 use crate::text::printable;
 use crate::time::{self, SECOND, micros};
-use crate::web::Backoff;
 
 const WORKERS_PER_HANDLER: usize = 8;
 const ACTIONS_PER_READ: i64 = 1000;

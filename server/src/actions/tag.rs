@@ -2,18 +2,36 @@
 
 use feedloom_entity::action::Kind;
 use futures_util::future::BoxFuture;
-use reqwest::Method;
+use reqwest::{Client, Method};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::job::{Failure, Handler, Job, Outcome};
-use super::pds::{AdminService, account_subject};
+use super::service::{AdminService, account_subject};
+use crate::outbound;
+use crate::secret::Secret;
 use crate::source::bluesky::Did;
 use crate::store::actions;
-use crate::web;
+
+/// The `[actions.ozone]` section.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OzoneSettings {
+    url: String,
+    did: Did,
+    admin_password: Secret,
+}
+
+impl OzoneSettings {
+    pub fn handler(&self, client: Client) -> anyhow::Result<Tag> {
+        let ozone = AdminService::new(client, &self.url, &self.admin_password)?;
+        Ok(Tag { ozone, created_by: self.did.clone() })
+    }
+}
 
 pub struct Tag {
-    pub ozone: AdminService,
-    pub created_by: Did,
+    ozone: AdminService,
+    created_by: Did,
 }
 
 impl Handler for Tag {
@@ -40,7 +58,7 @@ impl Handler for Tag {
                 // Ozone takes an id once for each account, whatever the tag.
                 "externalId": format!("{}:{tag}", job.key()),
             });
-            match web::send(
+            match outbound::send(
                 self.ozone.as_admin(Method::POST, "tools.ozone.moderation.emitEvent").json(&body),
             )
             .await

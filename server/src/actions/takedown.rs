@@ -10,10 +10,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::job::{Failure, Handler, Job, Outcome};
-use super::pds::{Pds, account_subject};
+use super::pds::Pds;
+use super::service::account_subject;
+use crate::outbound;
 use crate::store::{actions, tables};
 use crate::time::{self, Micros, SECOND};
-use crate::web;
 
 const HOUR: Micros = 3600 * SECOND;
 
@@ -64,14 +65,15 @@ impl Takedown {
     async fn run_on(&self, pds: &Pds, job: &mut Job<'_>) -> Result<Outcome, Failure> {
         // The update succeeds for any DID and then broadcasts it as deleted, so this must come first.
         let request = pds.service.as_admin(Method::GET, "com.atproto.admin.getSubjectStatus");
-        let status = match web::json::<SubjectStatus>(
-            request.query(&[("did", &job.action.account)]),
-        )
-        .await
-        {
-            Err(fault) if fault.is_named("NotFound") => return Ok(Outcome::Skipped(NOT_HOSTED)),
-            status => status?,
-        };
+        let status =
+            match outbound::json::<SubjectStatus>(request.query(&[("did", &job.action.account)]))
+                .await
+            {
+                Err(fault) if fault.is_named("NotFound") => {
+                    return Ok(Outcome::Skipped(NOT_HOSTED));
+                }
+                status => status?,
+            };
         let standing =
             status.takedown.filter(|it| it.applied).map(|it| it.reference.unwrap_or_default());
         let ours = format!("feedloom:{}:", tables::head(job.session).await?.store_id);
@@ -100,7 +102,7 @@ impl Takedown {
             (false, Some(_)) => json!({ "applied": false }),
         };
         let body = json!({ "subject": account_subject(&job.action.account), "takedown": takedown });
-        web::send(
+        outbound::send(
             pds.service.as_admin(Method::POST, "com.atproto.admin.updateSubjectStatus").json(&body),
         )
         .await?;

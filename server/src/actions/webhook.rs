@@ -5,18 +5,46 @@ use futures_util::future::BoxFuture;
 use hmac::{Hmac, KeyInit, Mac};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Url};
+use serde::Deserialize;
 use serde_json::Value;
 use sha2::Sha256;
 
 use super::job::{Failure, Handler, Job, Outcome};
+use super::service::service_url;
+use crate::outbound::Fault;
+use crate::secret::Secret;
 use crate::time::{self, SECOND};
-use crate::web::Fault;
+
+/// An `[actions.webhooks.NAME]` section.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WebhookSettings {
+    url: WebhookUrl,
+    secret: Secret,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(untagged, expecting = "a URL, or { env = \"NAME\" } or { file = \"PATH\" }")]
+enum WebhookUrl {
+    Plain(String),
+    Secret(Secret),
+}
+
+impl WebhookSettings {
+    pub fn handler(&self, name: &str, client: Client) -> anyhow::Result<Webhook> {
+        let url = match &self.url {
+            WebhookUrl::Plain(text) => service_url(text)?,
+            WebhookUrl::Secret(secret) => service_url(&secret.reveal()?)?,
+        };
+        Ok(Webhook { name: name.to_owned(), client, url, secret: self.secret.reveal()? })
+    }
+}
 
 pub struct Webhook {
-    pub name: String,
-    pub client: Client,
-    pub url: Url,
-    pub secret: String,
+    name: String,
+    client: Client,
+    url: Url,
+    secret: String,
 }
 
 impl Handler for Webhook {

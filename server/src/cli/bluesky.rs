@@ -8,18 +8,14 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use clap::Args;
-use futures_util::future::{OptionFuture, try_join_all};
 use serde::Deserialize;
 
-use crate::index::Writer;
+use crate::outbound;
 use crate::source::bluesky::{
     AccountName, Did, Directory, DirectorySettings, Follower, Host, Labeler, PUBLIC_HOSTS, Resolver,
 };
-use crate::source::lead::lead;
-use crate::source::status::{SharedStatus, Status};
-use crate::store::Store;
-use crate::wanted::Wanted;
-use crate::web;
+use crate::source::live::LiveSource;
+use crate::source::status::Status;
 
 #[derive(Args)]
 pub struct BlueskyArgs {
@@ -51,9 +47,9 @@ pub struct BlueskySettings {
 /// Those that are turned on.
 #[derive(Default)]
 pub struct Sources {
-    follower: Option<Follower>,
-    resolver: Option<Resolver>,
-    pub labelers: Vec<Labeler>,
+    pub live: Vec<Box<dyn LiveSource>>,
+    pub resolver: Option<Resolver>,
+    pub labelers: BTreeSet<Did>,
 }
 
 impl BlueskySettings {
@@ -62,7 +58,8 @@ impl BlueskySettings {
     }
 
     pub fn directory(&self) -> anyhow::Result<Directory> {
-        let plc_url = web::http_url(self.plc_url.as_deref().unwrap_or("https://plc.directory"));
+        let plc_url =
+            outbound::http_url(self.plc_url.as_deref().unwrap_or("https://plc.directory"));
         Directory::new(DirectorySettings {
             plc_url: plc_url.context("plc_url must start with https:// or http://")?,
             dns_server: self.dns_server,
@@ -122,42 +119,19 @@ impl BlueskySettings {
             !stall_timeout.is_zero() && !self.timeout().is_zero(),
             "a [bluesky] timeout cannot be zero"
         );
-        let labelers = labelers
-            .into_iter()
-            .map(|did| Labeler::new(did, directory.clone(), max_frame_bytes))
-            .collect();
-        let follower = (!hosts.is_empty()).then(|| Follower {
-            hosts,
-            accounts: self.accounts.clone(),
-            stall_timeout,
-            directory,
-            status: Status::shared("bluesky".into()),
-        });
-        Ok(Sources { follower, resolver, labelers })
-    }
-}
-
-impl Sources {
-    pub fn statuses(&self) -> impl Iterator<Item = &SharedStatus> {
-        self.follower.iter().map(|it| &it.status).chain(self.labelers.iter().map(|it| &it.status))
-    }
-
-    pub async fn run(&self, writer: &Writer, store: &Store, wanted: &Wanted) -> anyhow::Result<()> {
-        let follower =
-            OptionFuture::from(self.follower.as_ref().map(|it| {
-                lead(store, writer, &it.status, async |writer| it.run(writer, store).await)
+        let mut live = Vec::<Box<dyn LiveSource>>::new();
+        if !hosts.is_empty() {
+            live.push(Box::new(Follower {
+                hosts,
+                accounts: self.accounts.clone(),
+                stall_timeout,
+                directory: directory.clone(),
+                status: Status::shared("bluesky".into()),
             }));
-        let resolver = OptionFuture::from(self.resolver.as_ref().map(|it| {
-            store.lead("handles", async |fence| it.run(&writer.fenced(fence), store, wanted).await)
-        }));
-        let labelers = try_join_all(
-            self.labelers
-                .iter()
-                .map(|it| lead(store, writer, &it.status, async |writer| it.run(writer).await)),
-        );
-        tokio::try_join!(labelers, async { follower.await.transpose() }, async {
-            resolver.await.transpose()
-        })
-        .map(drop)
+        }
+        for did in &labelers {
+            live.push(Box::new(Labeler::new(did.clone(), directory.clone(), max_frame_bytes)));
+        }
+        Ok(Sources { live, resolver, labelers })
     }
 }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use anyhow::ensure;
 use clap::Args;
 use feedloom_entity::Network;
 use serde::Deserialize;
 
 use crate::index::ChainPolicy;
-use crate::source::hive::node::{Nodes, default_urls};
+use crate::source::hive::node::{Follower, Nodes, default_urls};
+use crate::source::live::LiveSource;
 
 #[derive(Default, Args)]
 pub struct NodeArgs {
@@ -26,7 +28,7 @@ pub struct NodeArgs {
 #[serde(default, deny_unknown_fields)]
 pub struct ChainSettings {
     nodes: Vec<String>,
-    pub from_block: Option<u32>,
+    from_block: Option<u32>,
     #[serde(with = "humantime_serde")]
     request_timeout: Option<Duration>,
     complete_history: bool,
@@ -48,9 +50,27 @@ impl NodeArgs {
         given.as_ref().filter(|urls| **urls != [""])
     }
 
-    /// Whether a flag or the config asks to follow this chain.
-    pub fn turns_on(&self, network: Network, settings: &ChainSettings) -> bool {
-        self.given(network).is_some() || !settings.nodes.is_empty()
+    /// A follower for each chain that a flag or the config turns on.
+    pub fn sources(
+        &self,
+        chains: &[(Network, ChainSettings)],
+        from_block: Option<u32>,
+    ) -> anyhow::Result<Vec<Box<dyn LiveSource>>> {
+        let mut followers = Vec::<Box<dyn LiveSource>>::new();
+        for (network, chain) in chains {
+            if self.given(*network).is_some() || !chain.nodes.is_empty() {
+                let nodes = self.nodes(*network, chain)?;
+                followers.push(Box::new(Follower {
+                    nodes,
+                    from_block: from_block.or(chain.from_block),
+                }));
+            }
+        }
+        ensure!(
+            from_block.is_none() || followers.len() == 1,
+            "--from-block needs either --hive or --steem; to follow both, set from_block in the config"
+        );
+        Ok(followers)
     }
 
     pub fn nodes(&self, network: Network, settings: &ChainSettings) -> anyhow::Result<Nodes> {

@@ -1,6 +1,5 @@
 //! The commands of the `feedloom` binary.
 
-mod actions;
 mod backfill;
 mod bluesky;
 mod chains;
@@ -9,7 +8,6 @@ mod copy;
 mod demo;
 mod import;
 mod input_limits;
-mod secret;
 mod serve;
 mod settings;
 mod simulate;

@@ -13,15 +13,12 @@ use tokio_util::task::TaskTracker;
 use super::bluesky::BlueskyArgs;
 use super::chains::NodeArgs;
 use super::input_limits::InputLimitArgs;
-use super::settings::{DatabaseArgs, ServerSettings, Settings, read_text};
+use super::settings::{DatabaseArgs, ServerSettings, Settings};
 use crate::feeds::Feeds;
 use crate::graphql::Api;
-use crate::http::{
-    self, AdminToken, Clients, JwtSettings, JwtVerifier, Monitor, Server, SharedResponses,
-};
+use crate::http::{self, AdminToken, Clients, Monitor, Server, SharedResponses};
 use crate::index::Writer;
-use crate::source::hive::node::Follower;
-use crate::source::lead::{lead, read_position};
+use crate::source::live::{lead, read_position};
 use crate::source::status::SharedStatus;
 use crate::store::Store;
 
@@ -47,18 +44,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let settings = Settings::load(args.database, args.server)?.with(&args.input_limits);
-    let chains =
-        settings.chains.iter().filter(|(network, chain)| args.nodes.turns_on(*network, chain));
-    let chains = chains.map(|(network, chain)| {
-        Ok((args.nodes.nodes(*network, chain)?, args.from_block.or(chain.from_block)))
-    });
-    let chains = chains.collect::<anyhow::Result<Vec<_>>>()?;
-    ensure!(
-        args.from_block.is_none() || chains.len() == 1,
-        "--from-block needs either --hive or --steem; to follow both, set from_block in the config"
-    );
-    let followers: Vec<_> =
-        chains.into_iter().map(|(nodes, from_block)| Follower { nodes, from_block }).collect();
+    let chains = args.nodes.sources(&settings.chains, args.from_block)?;
     let bluesky = settings.bluesky.sources(
         args.bluesky,
         &settings.labelers,
@@ -80,21 +66,20 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         Store::open(&settings.database_url).await?.giving_up_after(settings.database_timeout),
     );
 
-    let chains = followers.iter().map(|follower| &follower.nodes.status);
-    let statuses: Vec<_> = chains.chain(bluesky.statuses()).cloned().collect();
+    let sources: Vec<_> = [chains, bluesky.live].into_iter().flatten().collect();
+    let statuses: Vec<_> = sources.iter().map(|source| source.status().clone()).collect();
     // So that the first answer has them.
     for status in &statuses {
         read_position(&store, status).await?;
     }
     let follow = async |writer: Writer, feeds: Arc<Feeds>| {
-        let chains = try_join_all(followers.iter().map(|it| {
-            lead(&store, &writer, &it.nodes.status, async |writer| it.run(writer).await)
+        let following = try_join_all(sources.iter().map(|it| lead(it.as_ref(), &store, &writer)));
+        let resolving = try_join_all(bluesky.resolver.iter().map(|it| {
+            store.lead("handles", async |fence| {
+                it.run(&writer.fenced(fence), &store, &feeds.wanted).await
+            })
         }));
-        tokio::try_join!(
-            chains,
-            bluesky.run(&writer, &store, &feeds.wanted),
-            actions.run(&writer, &store, &feeds)
-        )?;
+        tokio::try_join!(following, resolving, actions.run(&writer, &store, &feeds))?;
         std::future::pending().await
     };
     serve(&settings, listener, store.clone(), statuses, follow).await
@@ -150,7 +135,7 @@ async fn assemble(
     sources: Vec<SharedStatus>,
 ) -> anyhow::Result<(Arc<Server>, Router)> {
     let (cors_origins, jwt) =
-        (http::cors_origins(&settings.cors_origins)?, jwt_verifier(&settings.jwt)?);
+        (http::cors_origins(&settings.cors_origins)?, settings.jwt.verifier()?);
     let limits = settings.client_limits;
     let clients = Clients::new(settings.rate_limit, limits.connections, &settings.trusted_proxies)?;
     let (replica, limit) = (settings.replica_url.as_deref(), settings.query_limits.time);
@@ -194,20 +179,6 @@ async fn assemble(
     let generator = settings.feed_generator.clone().map(|it| it.routes(server.clone()));
     let router = server.router().merge(monitor.routes()).merge(generator.unwrap_or_default());
     Ok((server, router))
-}
-
-fn jwt_verifier(settings: &JwtSettings) -> anyhow::Result<Option<JwtVerifier>> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
-    let public_key = match variable("FEEDLOOM_JWT_PUBLIC_KEY") {
-        Some(pem) if pem.contains("-----BEGIN") => Some(pem),
-        path => path
-            .map(Into::into)
-            .or(settings.public_key.clone())
-            .as_deref()
-            .map(read_text)
-            .transpose()?,
-    };
-    JwtVerifier::new(variable("FEEDLOOM_JWT_SECRET").as_deref(), public_key.as_deref(), settings)
 }
 
 /// Installs the handlers at once, so that no signal is missed once the URLs are out.

@@ -3,20 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use clap::Args;
 use feedloom_entity::Network;
 use humantime_serde::re::humantime::parse_duration;
 use serde::Deserialize;
 
-use super::actions::ActionSettings;
 use super::bluesky::BlueskySettings;
 use super::chains::ChainSettings;
 use super::input_limits::{InputLimitArgs, InputLimits};
+use crate::actions::ActionSettings;
 use crate::graphql::Limits;
 use crate::http::{ClientLimits, FeedGenerator, JwtSettings};
 use crate::index::{History, Policy};
 use crate::source::bluesky::Did;
+use crate::text::read_file;
 use crate::time;
 
 #[derive(Args)]
@@ -63,7 +64,7 @@ pub struct ServerSettings {
     /// Memory for cached posts, accounts, follows and responses [default: 272]
     #[arg(long, value_name = "MB", env = "FEEDLOOM_CACHE_MEGABYTES")]
     cache_megabytes: Option<u32>,
-    /// The largest request body or WebSocket message [default: 4194304]
+    /// The largest request body or WebSocket message; without the admin token, at most twice the next two together [default: 4194304]
     #[arg(long, help_heading = "Limits", value_name = "BYTES", env = "FEEDLOOM_MAX_REQUEST_BYTES")]
     max_request_bytes: Option<usize>,
     /// The longest query, without the admin token [default: 131072]
@@ -262,15 +263,8 @@ impl Settings {
     }
 }
 
-pub fn read_text(path: &Path) -> anyhow::Result<String> {
-    let read = || {
-        std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?))
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
 fn read(path: &Path) -> anyhow::Result<ServerSettings> {
-    let text = read_text(path)?;
+    let text = read_file(path)?;
     // The parser's own report quotes the line and the value, which may hold a password.
     toml::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);

@@ -4,7 +4,6 @@ use feedloom_entity::community::Kind;
 use feedloom_entity::community_role::Role;
 
 use super::LinkAction;
-use crate::rules::ads::{Setting, Step};
 
 /// The rshares behind a vote, and what else the chain reports with them.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,21 +29,6 @@ pub enum Act {
     Mute { post: String, note: String, muted: bool },
     Pin { post: String, pinned: bool },
     Update(Properties),
-}
-
-/// Something done about a community's ads.
-#[derive(Clone, Debug, PartialEq)]
-pub struct AdOperation {
-    pub community: String,
-    pub actor: String,
-    pub act: AdAct,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum AdAct {
-    /// On the post with this reference.
-    Step(String, Step),
-    Configure(Vec<Setting>),
 }
 
 /// Each that is given replaces the community's own.

@@ -1,5 +1,6 @@
 //! The network-neutral events that sources produce and the index applies.
 
+mod ads;
 mod chain;
 mod size;
 
@@ -10,9 +11,9 @@ use feedloom_entity::label::SubjectKind;
 use feedloom_entity::link::Link;
 use feedloom_entity::post_content::{Facet, LinkCard, Media};
 
+pub use self::ads::{AdAct, AdOperation, Bid, Payment, Setting, Step};
 pub use self::chain::{
-    Act, AdAct, AdOperation, ChainPosition, CommunitySnapshot, EffectiveVote, Moderation,
-    Properties,
+    Act, ChainPosition, CommunitySnapshot, EffectiveVote, Moderation, Properties,
 };
 use crate::reference;
 use crate::time::Micros;

@@ -16,8 +16,8 @@ pub struct Filter {
 
 impl Filter {
     pub(super) fn keeps(&self, post: &VisiblePost) -> bool {
-        let row = &post.record.row;
-        self.passes(row.network, &row.languages, post.labels().map(|label| &label.value))
+        let outline = &post.record.outline;
+        self.passes(outline.network, &outline.languages, post.labels().map(|label| &label.value))
     }
 
     pub(super) fn passes<'a>(

@@ -47,14 +47,18 @@ impl View {
     }
 
     pub(super) async fn matching_accounts(&self, typed: &str) -> Result<Vec<Arc<AccountRecord>>> {
+        if let Some(exact) = reference::padded(typed)
+            && let Some(account) = self.exact_account(exact).await?
+        {
+            return Ok(vec![account]);
+        }
         let (session, typed) = (self.feeds().store.reader(), TypedAccount::parse(typed));
         if let Some(network) = typed.network
             && let Some(account) = self.exact_account(reference::of(network, &typed.id)).await?
         {
             return Ok(vec![account]);
         }
-        let named = sql!("SELECT id FROM account WHERE name_key = $1");
-        let ids = session.integers::<1>(named, vec![typed.name_key.into()]).await?.into_flattened();
+        let ids = self.feeds().caches.accounts_named(session, typed.name_key).await?;
         let mut matches = self.account_records(&ids).await?;
         matches
             .retain(|account| typed.network.is_none_or(|network| network == account.row.network));
@@ -85,10 +89,16 @@ impl View {
             return Ok(Some(id));
         }
         let visible = self.posts(&ids).await?.into_iter().flatten().collect();
-        Ok(only(typed, visible, |post| &post.record.row.reference)?.map(|post| post.record.row.id))
+        Ok(only(typed, visible, |post| &post.record.row.reference)?
+            .map(|post| post.record.outline.id))
     }
 
     pub(super) async fn matching_posts(&self, typed: &str) -> Result<Vec<i64>> {
+        if let Some(exact) = reference::padded(typed)
+            && let found @ [_] = &self.post_ids(vec![exact]).await?[..]
+        {
+            return Ok(found.into());
+        }
         let mut references = reference::typed_post(typed);
         if let Some((handle, path)) = references.first().and_then(|it| reference::repository(it))
             && !handle.starts_with("did:")
@@ -97,6 +107,10 @@ impl View {
             references =
                 accounts.iter().map(|it| format!("at://{}/{path}", it.row.reference)).collect();
         }
+        self.post_ids(references).await
+    }
+
+    async fn post_ids(&self, references: Vec<String>) -> Result<Vec<i64>> {
         let sql = sql!("SELECT id FROM post WHERE reference = ANY($1)");
         let found =
             self.feeds().store.reader().integers::<1>(sql, vec![any_of(references)]).await?;

@@ -6,6 +6,7 @@
 mod asker;
 mod cache;
 mod error;
+mod explain;
 mod filter;
 mod lists;
 mod live;
@@ -18,13 +19,14 @@ use std::sync::Arc;
 
 pub use asker::{Asker, Identity};
 pub use cache::kept::ENTRY_OVERHEAD_BYTES;
-pub use cache::records::{AccountRecord, PostRecord, Stamp};
+pub use cache::post::{PostRecord, PostRows};
+pub use cache::records::{AccountRecord, Stamp};
 pub use error::{Error, Result};
+pub use explain::{Explanation, Finding};
 pub use filter::Filter;
 pub use lists::accounts::AccountList;
 pub use lists::action_log::LoggedAction;
 pub use lists::ads::{AdList, ListedAd};
-pub use lists::explain::{Explanation, Finding};
 pub use lists::label_log::{LabelQuery, LoggedLabel};
 pub use lists::notifications::{Notification, NotificationId, NotificationWatch};
 pub use lists::posts::{AuthorFeed, Feed, FeedItem, ReplySort, Selector, Sort};

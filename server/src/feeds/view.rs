@@ -6,7 +6,8 @@ use feedloom_entity::label::Verdict;
 
 use super::cache::Record;
 use super::cache::loaders::{Loaders, RecordLoader};
-use super::cache::records::{AccountRecord, PostRecord};
+use super::cache::post::PostRecord;
+use super::cache::records::AccountRecord;
 use super::lists::roles::Roles;
 use super::paging::cursor::{Cursor, LiveCursor, Walk};
 use super::paging::scan::{Candidate, Probe};
@@ -49,7 +50,7 @@ pub struct VisiblePost {
 
 impl VisiblePost {
     pub fn labels(&self) -> impl Iterator<Item = &Verdict> {
-        visibility::post_labels(&self.record.row, &self.author.row)
+        visibility::post_labels(&self.record.outline, &self.author.row)
     }
 }
 
@@ -142,7 +143,7 @@ impl View {
 
     /// Whether a post appeared after this view's commit, and so is the live stream's to announce.
     pub(super) fn came_later(&self, post: &VisiblePost) -> bool {
-        post.record.row.shown && post.record.row.shown_since > Some(self.head().commit)
+        post.record.outline.shown_since > Some(self.head().commit)
     }
 
     pub(super) fn has_viewer(&self) -> bool {
@@ -187,13 +188,13 @@ impl View {
     /// The posts with these ids, each as the visibility rule allows.
     pub(super) async fn posts(&self, ids: &[i64]) -> Result<Vec<Result<VisiblePost, Unavailable>>> {
         let records = self.post_records(ids).await?;
-        let authors: Vec<_> = records.iter().filter_map(|record| record.row.author).collect();
+        let authors: Vec<_> = records.iter().filter_map(|record| record.outline.author).collect();
         let mut authors = self.account_records(&authors).await?.into_iter();
         let audience = self.audience();
         let judge = |record: Arc<PostRecord>| {
-            let author = record.row.author.and_then(|_| authors.next());
+            let author = record.outline.author.and_then(|_| authors.next());
             match (
-                audience.post_absence(&record.row, author.as_ref().map(|author| &author.row)),
+                audience.post_absence(&record.outline, author.as_ref().map(|author| &author.row)),
                 author,
             ) {
                 (None, Some(author)) => Ok(VisiblePost { record, author }),

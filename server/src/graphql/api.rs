@@ -152,10 +152,11 @@ impl Api {
         let Prepared { request, plan, budget, .. } = prepared;
         let (schema, limits) = (self.schema.clone(), self.limits);
         async move {
+            let execution = Box::pin(schema.execute(request));
             if plan.kind == OperationType::Mutation {
-                return finish(schema.execute(request).await, &plan, &budget);
+                return finish(execution.await, &plan, &budget);
             }
-            match limits.in_time(schema.execute(request)).await {
+            match limits.in_time(execution).await {
                 Ok(response) => finish(response, &plan, &budget),
                 Err(error) => Response::from_errors(vec![error]),
             }

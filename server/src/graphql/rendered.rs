@@ -88,51 +88,44 @@ fn stamps(FeedItem { post, reposted_by }: &FeedItem) -> Stamps {
     (post.record.stamp, post.author.stamp, reposted_by.as_ref().map(|account| account.stamp))
 }
 
+#[derive(Clone)]
 struct Json {
     stamps: Stamps,
-    text: Box<str>,
-    /// Where the cursor goes.
-    blanks: Box<[usize]>,
+    /// With a bare NUL where the cursor goes.
+    text: Arc<str>,
 }
 
 impl Json {
     fn new(item: &FeedItem, value: &Value) -> Self {
-        let text = json_text(value);
-        Self {
-            stamps: stamps(item),
-            blanks: text.match_indices(BLANK_CURSOR.1).map(|(start, _)| start).collect(),
-            text: text.as_str().into(),
-        }
+        let (blank, escaped) = BLANK_CURSOR;
+        Self { stamps: stamps(item), text: json_text(value).replace(escaped, blank).into() }
     }
 
     fn write(&self, cursor: impl Fn() -> String, into: &mut String) {
-        let mut written = 0;
-        for &blank in &self.blanks {
-            // A cursor has nothing that JSON would escape.
-            into.extend([&self.text[written..blank], "\"", &cursor(), "\""]);
-            written = blank + BLANK_CURSOR.1.len();
-        }
-        into.push_str(&self.text[written..]);
+        let mut parts = self.text.split('\0');
+        into.extend(parts.next());
+        // A cursor has nothing that JSON would escape.
+        parts.for_each(|part| into.extend(["\"", &cursor(), "\"", part]));
     }
 }
 
 #[derive(Clone)]
-struct Bytes;
+struct BySize;
 
-impl Weighter<Key, Arc<Json>> for Bytes {
-    fn weight(&self, _: &Key, json: &Arc<Json>) -> u64 {
+impl Weighter<Key, Json> for BySize {
+    fn weight(&self, _: &Key, json: &Json) -> u64 {
         (ENTRY_OVERHEAD_BYTES + size_of::<(Key, Json)>() + json.text.len()) as u64
     }
 }
 
 pub struct RenderedPosts {
-    cache: quick_cache::sync::Cache<Key, Arc<Json>, Bytes>,
+    cache: quick_cache::sync::Cache<Key, Json, BySize>,
 }
 
 impl RenderedPosts {
     pub fn new(bytes: u64) -> Self {
         Self {
-            cache: quick_cache::sync::Cache::with_weighter((bytes / 512) as usize, bytes, Bytes),
+            cache: quick_cache::sync::Cache::with_weighter((bytes / 512) as usize, bytes, BySize),
         }
     }
 
@@ -143,11 +136,11 @@ impl RenderedPosts {
         field: &Positioned<Field>,
         view: &View,
         item: &FeedItem,
-    ) -> ServerResult<Option<Arc<Json>>> {
+    ) -> ServerResult<Option<Json>> {
         let key = Key {
             selection: SelectionId::of(field),
             is_edge: T::IS_EDGE,
-            post: item.post.record.row.id,
+            post: item.post.record.outline.id,
             reposter: item.reposted_by.as_ref().map(|account| account.row.id),
         };
         if let Some(json) = self.cache.get(&key).filter(|json| json.stamps == stamps(item)) {
@@ -156,10 +149,10 @@ impl RenderedPosts {
         let shape = T::of(view, item, || BLANK_CURSOR.0.into());
         let selection =
             ctx.data_unchecked::<Arc<Plan>>().reusable.get(&key.selection).unwrap_or(ctx.item);
-        let json = Arc::new(Json::new(
+        let json = Json::new(
             item,
             &Box::pin(shape.resolve(&ctx.with_selection_set(selection), field)).await?,
-        ));
+        );
         Ok(TextBudget::admits(ctx, 0)
             .then_some(json)
             .inspect(|json| self.cache.insert(key, json.clone())))

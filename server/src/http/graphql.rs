@@ -1,28 +1,24 @@
-//! GraphQL over HTTP. async-graphql's own extractor reads bodies of any size and runs mutations sent by GET.
+//! Reading a GraphQL request over HTTP. async-graphql's own extractor reads bodies of any size and runs mutations sent by GET.
 
 use std::sync::Arc;
 
-use async_graphql::parser::types::OperationType;
 use axum::body::{Body, Bytes};
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::{FromRequestParts, Query, Request, State};
-use axum::http::header::ALLOW;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, StatusCode};
-use axum::response::{IntoResponse, Response};
-use futures_util::stream;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::time::timeout;
 
 use super::auth::header;
 use super::connections::Peer;
+use super::exchange::{Exchange, NO_QUERY};
 use super::limits::Caller;
 use super::parameters::Parameters;
-use super::reply::{self, Reply};
-use super::{Server, sse, websocket};
+use super::reply::Reply;
+use super::{Server, websocket};
 use crate::graphql::{Code, coded};
-
-const NO_QUERY: &str = "give one `query` parameter, or explore the API at /playground";
 
 /// Only a request within its client's rate has one. Any other is refused before its body is read.
 impl FromRequestParts<Arc<Server>> for Caller {
@@ -45,7 +41,7 @@ pub async fn get(State(server): State<Arc<Server>>, caller: Caller, request: Req
     let parameters =
         || Query::try_from_uri(&parts.uri).map(|Query(it)| it).map_err(|_| NO_QUERY.into());
     let target = parts.uri.query().unwrap_or_default();
-    Exchange { server: &server, caller, parts: &parts }.run(target.as_bytes(), parameters).await
+    Exchange::new(&server, caller, &parts, target.as_bytes()).run(parameters).await
 }
 
 pub async fn post(State(server): State<Arc<Server>>, caller: Caller, request: Request) -> Response {
@@ -59,7 +55,7 @@ pub async fn post(State(server): State<Arc<Server>>, caller: Caller, request: Re
         json.and_then(Parameters::from_json)
             .map_err(|error| format!("the body is not a GraphQL request: {error}"))
     };
-    Exchange { server: &server, caller, parts: &parts }.run(&body, parameters).await
+    Exchange::new(&server, caller, &parts, &body).run(parameters).await
 }
 
 async fn read_body(
@@ -89,91 +85,4 @@ async fn read_body(
         }
     };
     Err(refusal.into())
-}
-
-struct Exchange<'a> {
-    server: &'a Server,
-    caller: Caller,
-    parts: &'a Parts,
-}
-
-impl Exchange<'_> {
-    /// `read` gives the parameters that `request` holds.
-    async fn run(
-        self,
-        request: &[u8],
-        read: impl FnOnce() -> Result<Parameters, String>,
-    ) -> Response {
-        let (Self { server, caller, parts }, headers) = (&self, &self.parts.headers);
-        let (reply, is_get) = (Reply(headers), parts.method != Method::POST);
-        let accepted = header(headers, "accept").unwrap_or_default();
-        // Some clients accept a stream for every operation, and for a query JSON is the better answer.
-        let takes_stream = accepted.contains("text/event-stream");
-        let takes_only_stream = takes_stream && !accepted.contains("json");
-        let is_anonymous =
-            ["authorization", "x-viewer"].iter().all(|name| !headers.contains_key(*name));
-        let succeed = |json| match is_get && is_anonymous {
-            true => reply.public(json),
-            false => reply.private(StatusCode::OK, json),
-        };
-        let fail = |error, as_stream| {
-            let response = async_graphql::Response::from_errors(vec![error]);
-            if as_stream {
-                sse::respond(server, stream::iter([response]))
-            } else {
-                reply.with_errors(&response)
-            }
-        };
-        let may_share = is_anonymous && !takes_only_stream;
-        if may_share && let Some(json) = server.responses.get(is_get, request, &server.feeds).await
-        {
-            return succeed(json);
-        }
-
-        let parameters = match read() {
-            Ok(parameters) if !parameters.is_empty() => parameters,
-            unusable => {
-                return reply
-                    .bad_input(StatusCode::BAD_REQUEST, unusable.err().unwrap_or(NO_QUERY.into()));
-            }
-        };
-        let prepared =
-            match server.check_sizes(caller, &parameters).map(|()| parameters.into_request()) {
-                Ok(Ok(request)) => server.api.prepare(request, caller.asker.clone()),
-                Ok(Err(cause)) => return reply.bad_input(StatusCode::BAD_REQUEST, cause),
-                Err(error) => Err(error),
-            };
-        let prepared = match prepared {
-            Ok(prepared) => prepared,
-            Err(error) => return fail(error, takes_only_stream),
-        };
-        match prepared.kind() {
-            OperationType::Mutation if is_get => {
-                let refusal =
-                    reply.bad_input(StatusCode::METHOD_NOT_ALLOWED, "send a mutation by POST");
-                ([(ALLOW, "POST")], refusal).into_response()
-            }
-            kind if takes_only_stream || (takes_stream && kind == OperationType::Subscription) => {
-                match server.stream(caller, prepared) {
-                    Ok(responses) => sse::respond(server, responses),
-                    Err(error) => fail(error, true),
-                }
-            }
-            OperationType::Subscription => {
-                let advice = "subscribe with `Accept: text/event-stream`, or over a WebSocket with the graphql-transport-ws protocol";
-                reply.bad_input(StatusCode::BAD_REQUEST, advice)
-            }
-            OperationType::Query | OperationType::Mutation => {
-                let shared_at = (may_share && prepared.depends_only_on_commit())
-                    .then(|| server.feeds.known_commit());
-                let response = server.api.execute(prepared).await;
-                if response.is_err() {
-                    return reply.with_errors(&response);
-                }
-                let json = reply::body(Some(&response.data), &[]);
-                shared_at.inspect(|commit| server.responses.keep(is_get, request, *commit, &json));
-                succeed(json)
-            }
-        }
-    }
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::feeds::Identity;
 use crate::source::app::Id;
+use crate::text::read_file;
 use crate::time::SECOND;
 
 /// For an issuer's clock that differs from ours.
@@ -16,9 +17,26 @@ const LEEWAY_SECONDS: u64 = 5;
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct JwtSettings {
-    pub public_key: Option<std::path::PathBuf>,
+    public_key: Option<std::path::PathBuf>,
     audience: Option<String>,
     issuer: Option<String>,
+}
+
+impl JwtSettings {
+    /// Reads the key from the environment or the config. `None` if neither has one.
+    pub fn verifier(&self) -> anyhow::Result<Option<JwtVerifier>> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+        let public_key = match variable("FEEDLOOM_JWT_PUBLIC_KEY") {
+            Some(pem) if pem.contains("-----BEGIN") => Some(pem),
+            path => path
+                .map(Into::into)
+                .or(self.public_key.clone())
+                .as_deref()
+                .map(read_file)
+                .transpose()?,
+        };
+        JwtVerifier::new(variable("FEEDLOOM_JWT_SECRET").as_deref(), public_key.as_deref(), self)
+    }
 }
 
 pub struct JwtVerifier {
@@ -35,7 +53,7 @@ struct Claims {
 
 impl JwtVerifier {
     /// `None` if there is neither a secret nor a public key.
-    pub fn new(
+    fn new(
         secret: Option<&str>,
         public_key: Option<&str>,
         settings: &JwtSettings,

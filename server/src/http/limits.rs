@@ -46,6 +46,19 @@ pub struct Caller {
     pub client: Client,
 }
 
+/// Why a request cannot run.
+pub enum Unprepared {
+    /// It is not a GraphQL request at all.
+    Malformed(String),
+    Refused(Box<ServerError>),
+}
+
+impl From<ServerError> for Unprepared {
+    fn from(error: ServerError) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
 /// The admin publishes in bulk and reads for many users, so only `request_bytes` binds it.
 impl Server {
     /// Anyone else gets room for a query and variables with escapes, and no more: each of a client's
@@ -65,11 +78,17 @@ impl Server {
         (!caller.asker.is_admin).then(|| self.clients.hold(caller.client)).transpose()
     }
 
-    pub(super) fn check_sizes(
+    pub(super) fn prepare(
         &self,
         caller: &Caller,
-        parameters: &Parameters,
-    ) -> Result<(), ServerError> {
+        parameters: Parameters,
+    ) -> Result<Prepared, Unprepared> {
+        self.check_sizes(caller, &parameters)?;
+        let request = parameters.into_request().map_err(Unprepared::Malformed)?;
+        Ok(self.api.prepare(request, caller.asker.clone())?)
+    }
+
+    fn check_sizes(&self, caller: &Caller, parameters: &Parameters) -> Result<(), ServerError> {
         let sizes = [
             ("query is", parameters.query_bytes(), self.limits.query_bytes),
             ("variables are", parameters.variables_bytes(), self.limits.variables_bytes),

@@ -3,6 +3,7 @@
 mod auth;
 mod clients;
 mod connections;
+mod exchange;
 mod feed_generator;
 mod graphql;
 mod jwt;

@@ -20,9 +20,9 @@ struct Shared {
 }
 
 #[derive(Clone)]
-struct Size;
+struct BySize;
 
-impl Weighter<Box<[u8]>, Shared> for Size {
+impl Weighter<Box<[u8]>, Shared> for BySize {
     fn weight(&self, request: &Box<[u8]>, response: &Shared) -> u64 {
         (size_of::<(Box<[u8]>, Shared)>() + request.len() + response.json.len()) as u64
     }
@@ -30,7 +30,7 @@ impl Weighter<Box<[u8]>, Shared> for Size {
 
 /// By the bytes of the request: one cache for bodies, and one for URLs.
 pub struct SharedResponses {
-    responses: [quick_cache::sync::Cache<Box<[u8]>, Shared, Size>; 2],
+    responses: [quick_cache::sync::Cache<Box<[u8]>, Shared, BySize>; 2],
     /// Hashes of recent requests. Most never come again, and are not worth a copy.
     seen: Box<[AtomicU64]>,
     hasher: RandomState,
@@ -39,7 +39,7 @@ pub struct SharedResponses {
 impl SharedResponses {
     pub fn new(bytes: u64) -> Self {
         let cache =
-            |bytes| quick_cache::sync::Cache::with_weighter((bytes >> 12) as usize, bytes, Size);
+            |bytes| quick_cache::sync::Cache::with_weighter((bytes >> 12) as usize, bytes, BySize);
         let seen = (0..SEEN_REQUESTS).map(|_| AtomicU64::default()).collect();
         Self { responses: [bytes / 2; 2].map(cache), seen, hasher: RandomState::default() }
     }

@@ -21,7 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Server;
 use super::auth::header;
-use super::limits::Caller;
+use super::limits::{Caller, Unprepared};
 use super::parameters::{Parameters, parse};
 use super::reply::Reply;
 use crate::graphql::{Code, coded, json_text};
@@ -231,23 +231,20 @@ impl Session {
         }
         let (server, caller, limit) =
             (&self.server, &self.caller, self.server.limits.socket_operations);
-        let admitted = if self.operations.len() < limit {
-            server.charge(caller).and_then(|()| server.check_sizes(caller, &parameters))
-        } else {
-            Err(coded(
-                Code::TooCostly,
-                format!("a socket carries at most {limit} operations at once"),
-            ))
+        let admit = || {
+            if self.operations.len() >= limit {
+                let message = format!("a socket carries at most {limit} operations at once");
+                return Err(coded(Code::TooCostly, message).into());
+            }
+            server.charge(caller)?;
+            Ok(server.stream(caller, server.prepare(caller, parameters)?)?)
         };
-        let prepared = match admitted {
-            Ok(()) => server
-                .api
-                .prepare(parameters.into_request().map_err(|_| INVALID)?, caller.asker.clone()),
-            Err(error) => Err(error),
-        };
-        let mut responses = match prepared.and_then(|prepared| server.stream(caller, prepared)) {
+        let mut responses = match admit() {
             Ok(responses) => responses,
-            Err(error) => return Ok(Some(Outgoing::Error { id: &id, payload: &[error] }.into())),
+            Err(Unprepared::Malformed(_)) => return Err(INVALID),
+            Err(Unprepared::Refused(error)) => {
+                return Ok(Some(Outgoing::Error { id: &id, payload: &[*error] }.into()));
+            }
         };
         self.runs += 1;
         let (key, run, outbox) = (id.clone(), self.runs, self.outbox.clone());

@@ -47,7 +47,7 @@ pub async fn check(store: &Store) -> Result<Findings> {
             ..Default::default()
         },
         settling: settling.into_iter().map(|it| (it.subject_kind, it.subject)).collect(),
-        listed_posts: 0,
+        indexed_posts: 0,
         post_tallies: HashMap::default(),
         account_tallies: (0..=head.last_account)
             .map(|account| account_tally::Model { account, ..Default::default() })
@@ -61,10 +61,10 @@ pub async fn check(store: &Store) -> Result<Findings> {
     let counts = sql!("SELECT (SELECT COUNT(*) FROM feed_entry), (SELECT COUNT(*) FROM search)");
     let [entries, searchable] =
         session.integers(counts, Vec::new()).await?.pop().unwrap_or_default();
-    if searchable != check.listed_posts {
+    if searchable != check.indexed_posts {
         check.fault(format!(
             "the search index holds {searchable} posts, but there are {}",
-            check.listed_posts
+            check.indexed_posts
         ));
     }
     let extra = entries - check.findings.entries;
@@ -78,7 +78,7 @@ struct Check<'a> {
     session: &'a Session,
     findings: Findings,
     settling: HashSet<(SubjectKind, i64)>,
-    listed_posts: i64,
+    indexed_posts: i64,
     /// What the tallies should be, by id.
     post_tallies: HashMap<i64, post_tally::Model>,
     account_tallies: Vec<account_tally::Model>,
@@ -112,7 +112,7 @@ impl Check<'_> {
         let mut last = 0;
         while let Some(posts) = self.posts_after(&mut last).await? {
             self.findings.posts += posts.len() as i64;
-            self.listed_posts += posts.iter().filter(|post| post.is_listed()).count() as i64;
+            self.indexed_posts += posts.iter().filter(|post| post.is_in_lists()).count() as i64;
             let linked = posts.iter().flat_map(|post| [post.parent, post.quoted]).flatten();
             let others = self.by_id(&tables::POSTS, linked, |post| post.id).await?;
             let authors = self.accounts(posts.iter().filter_map(|post| post.author)).await?;

@@ -6,24 +6,14 @@ use anyhow::ensure;
 use feedloom_entity::{head, post_content};
 use foldhash::HashMap;
 
-use crate::store::search::{self, Document};
-use crate::store::{Result, Session, Store, tables};
+use crate::store::{Result, Session, Store, search, tables};
 
-const POSTS_PER_READ: i64 = 1000;
+const POSTS_PER_READ: i64 = 500;
 /// The target waits for the source between statements.
 const PATIENCE: Duration = Duration::from_mins(10);
 
-/// What the copy makes of the cursors that its source has given.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Cursors {
-    /// For a store that moves.
-    Kept,
-    /// For one that goes on: a cursor from after the copy would skip what the copy took in meanwhile.
-    Refused,
-}
-
 /// Copies one commit of `from`, whole or not at all, and returns how many rows that was.
-pub async fn copy(from: &Store, to: &Store, cursors: Cursors) -> anyhow::Result<usize> {
+pub async fn copy(from: &Store, to: &Store) -> anyhow::Result<usize> {
     let source = from.snapshot().await?;
     let (target, blank) = to.begin_write(PATIENCE).await?;
     ensure!(blank.last_commit == 0, "the target already holds a store; give an empty database");
@@ -31,12 +21,17 @@ pub async fn copy(from: &Store, to: &Store, cursors: Cursors) -> anyhow::Result<
     let rows = tables::copy_all(&source, &target).await?;
     let head = tables::head(&source).await?;
     index_words(&source, &target, &head).await?;
-    if cursors == Cursors::Refused {
-        // The id stays, as it marks the takedowns that are this store's to lift.
-        tables::HEAD.put(&target, &[head::Model { secret: blank.secret, ..head }]).await?;
-    }
     target.commit().await?;
     Ok(rows)
+}
+
+/// For a copy of a store that goes on: a later cursor of the original would skip what the copy took
+/// in meanwhile. The id stays, as it marks the takedowns that are this store's to lift.
+pub async fn refuse_old_cursors(copy: &Store) -> Result<()> {
+    let (session, mut head) = copy.begin_write(PATIENCE).await?;
+    rand::fill(head.secret.as_mut_slice());
+    tables::HEAD.put(&session, &[head]).await?;
+    session.commit().await
 }
 
 /// Each database has a full-text index of its own kind, so that is made again.
@@ -47,7 +42,8 @@ async fn index_words(source: &Session, target: &Session, head: &head::Model) -> 
         let contents: HashMap<i64, post_content::Model> =
             contents.into_iter().map(|content| (content.post, content)).collect();
         let posts = tables::POSTS.get(source, &ids).await?;
-        let documents = posts.iter().filter_map(|post| Document::of(post, contents.get(&post.id)?));
+        let indexed = posts.iter().filter(|post| post.is_in_lists());
+        let documents = indexed.filter_map(|post| Some((post, contents.get(&post.id)?)));
         search::add(target, documents.collect()).await?;
     }
     Ok(())

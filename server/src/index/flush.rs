@@ -10,9 +10,7 @@ use super::derive::Derived;
 use crate::event::LinkKind;
 use crate::reference;
 use crate::rules::lists::ListKind;
-use crate::store::search::{self, Document};
-use crate::store::{Result, tables};
-use crate::text::words;
+use crate::store::{Result, search, tables};
 
 /// A server that falls further behind than this empties its caches instead.
 const COMMITS_KEPT: i64 = 1024;
@@ -30,6 +28,8 @@ impl Batch<'_> {
             accounts.iter().map(|it| it.id).chain(account_tallies.iter().map(|it| it.account)),
         );
 
+        let sides = accounts.iter().flat_map(|now| [self.accounts.before(now.id), now]);
+        touched.names.extend(sides.filter_map(|account| account.name_key.clone()));
         tables::RENOWNS.put(session, &self.renowns.changed()).await?;
         self.flush_posts(&mut touched).await?;
         self.flush_search().await?;
@@ -40,8 +40,8 @@ impl Batch<'_> {
 
         let entries = &derived.entries;
         tables::ENTRIES.delete(session, &entries.removed).await?;
-        tables::ENTRIES.put(session, &entries.added).await?;
-        tables::PAST_ENTRIES.put(session, &entries.superseded).await?;
+        tables::ENTRIES.add(session, &entries.added).await?;
+        tables::PAST_ENTRIES.add(session, &entries.superseded).await?;
         touched.blogs.extend(
             entries
                 .removed
@@ -50,7 +50,7 @@ impl Batch<'_> {
                 .filter_map(|it| ListKind::Blog.owner(it.list)),
         );
 
-        tables::CHANGES.put(session, &derived.changes).await?;
+        tables::CHANGES.add(session, &derived.changes).await?;
         if self.head.served {
             self.log_commit(touched).await?;
         }
@@ -61,7 +61,7 @@ impl Batch<'_> {
         let (mut posts, mut tallies) = (self.posts.changed_or_new(), self.tallies.changed());
         posts.retain(|post| !self.forgotten.contains(&post.id));
         tallies.retain(|tally| !self.forgotten.contains(&tally.post));
-        tables::POSTS.put(self.session, &posts).await?;
+        self.posts.save(self.session, &posts).await?;
         tables::POST_TALLIES.put(self.session, &tallies).await?;
         touched.posts.extend(posts.iter().map(|it| it.id).chain(tallies.iter().map(|it| it.post)));
 
@@ -73,15 +73,16 @@ impl Batch<'_> {
     }
 
     async fn flush_search(&self) -> Result<()> {
-        let rewritten = self
-            .review
-            .keys()
-            .filter(|id| self.is_replaced(**id) || self.contents.is_changed(**id));
         let (mut removed, mut added) = (Vec::new(), Vec::new());
-        for &id in rewritten {
+        for &id in self.review.keys() {
             let (before, now) = (self.posts.before(id), &self.posts[id]);
-            removed.extend(before.is_listed().then(|| words::search_key(before)));
-            added.extend(now.is_listed().then(|| Document::of(now, &self.contents[id])).flatten());
+            if self.is_replaced(id)
+                || self.contents.is_changed(id)
+                || before.withheld != now.withheld
+            {
+                removed.extend(before.is_in_lists().then_some(before));
+                added.extend(now.is_in_lists().then(|| (now, &self.contents[id])));
+            }
         }
         search::remove(self.session, removed).await?;
         search::add(self.session, added).await
@@ -105,7 +106,7 @@ impl Batch<'_> {
         // New rows too: a post with no text equals the blank that stood in for it.
         let mut written = self.contents.changed_or_new();
         written.retain(|content| self.posts[content.post].is_live());
-        tables::CONTENTS.put(self.session, &written).await?;
+        self.contents.save(self.session, &written).await?;
         touched.posts.extend(written.iter().map(|content| content.post));
 
         let is_gone = |id: &i64| self.posts.before(*id).is_live() && !self.posts[*id].is_live();
@@ -114,17 +115,22 @@ impl Batch<'_> {
     }
 
     async fn flush_links(&self, touched: &mut Touched) -> Result<()> {
-        let mut changed: Vec<_> = self
+        let mut pairs: Vec<_> = self
             .pairs
             .iter()
             .filter(|(_, pair)| pair.before != pair.now)
             .map(|(key, pair)| (*key, pair))
             .collect();
-        changed.sort_unstable_by_key(|(key, _)| *key);
-        for group in changed.chunk_by(|a, b| a.0.kind == b.0.kind) {
-            let (mut written, mut gone) = (Vec::<&Link>::new(), Vec::<&Link>::new());
+        pairs.sort_unstable_by_key(|(key, _)| *key);
+        for group in pairs.chunk_by(|a, b| a.0.kind == b.0.kind) {
+            let [mut new, mut changed, mut gone] = <[Vec<&Link>; 3]>::default();
             for (key, pair) in group {
-                written.extend(pair.now.iter().filter(|link| !pair.before.contains(link)));
+                for link in &pair.now {
+                    match pair.before.iter().find(|old| old.key == link.key) {
+                        None => new.push(link),
+                        Some(old) => changed.extend((old != link).then_some(link)),
+                    }
+                }
                 gone.extend(
                     pair.before
                         .iter()
@@ -141,7 +147,8 @@ impl Batch<'_> {
             }
             let table = tables::links(group[0].0.kind);
             table.delete(self.session, &gone).await?;
-            table.put(self.session, &written).await?;
+            table.put(self.session, &changed).await?;
+            table.add(self.session, &new).await?;
         }
         Ok(())
     }
@@ -170,12 +177,15 @@ impl Batch<'_> {
             Some(label_account::Model { account, label: label.id })
         };
         let index: Vec<_> = early.iter().chain(&self.new_labels).filter_map(by_account).collect();
-        tables::LABELS.put(self.session, &self.new_labels).await?;
+        tables::LABELS.add(self.session, &self.new_labels).await?;
         tables::LABEL_ACCOUNTS.put(self.session, &index).await
     }
 
     async fn log_commit(&self, mut touched: Touched) -> Result<()> {
-        let Touched { posts, accounts, blogs, follows, shuns, reposted, roles } = &mut touched;
+        let Touched { posts, accounts, blogs, follows, shuns, reposted, roles, names } =
+            &mut touched;
+        names.sort_unstable();
+        names.dedup();
         for ids in [posts, accounts, blogs, follows, shuns, reposted, roles] {
             ids.sort_unstable();
             ids.dedup();

@@ -20,7 +20,7 @@ mod rows;
 mod writer;
 
 pub use check::{Findings, check};
-pub use copy::{Cursors, copy};
+pub use copy::{copy, refuse_old_cursors};
 pub use history::History;
 pub use policy::{ChainPolicy, Policy, Trigger};
 pub use writer::{Checkpoint, EVENTS_PER_SUBMISSION, Receipt, WriteError, Writer, WriterTask};

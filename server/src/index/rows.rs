@@ -134,6 +134,13 @@ impl<M: Keyed> Rows<M> {
         self.sorted(|row| !row.stored || row.is_changed())
     }
 
+    /// Writes these rows, which are some of its own.
+    pub async fn save(&self, session: &Session, rows: &[&M]) -> Result<()> {
+        let (new, stored): (Vec<&M>, Vec<_>) = rows.iter().partition(|row| self.is_new(row.id()));
+        self.table.put(session, &stored).await?;
+        self.table.add(session, &new).await
+    }
+
     fn sorted(&self, include: impl Fn(&Tracked<M>) -> bool) -> Vec<&M> {
         let mut rows: Vec<_> = self
             .rows
@@ -190,9 +197,16 @@ pub struct Pair {
 impl Pair {
     pub fn hold(&mut self, stored: Link) {
         if !self.before.iter().any(|held| held.key == stored.key) {
+            self.before.reserve_exact(1);
             self.before.push(stored.clone());
-            self.now.push(stored);
+            self.add(stored);
         }
+    }
+
+    pub fn add(&mut self, link: Link) {
+        // Nearly every pair has one, and `push` alone would make room for four.
+        self.now.reserve_exact(1);
+        self.now.push(link);
     }
 
     /// Drops the links that were aimed at an earlier post under the same reference, or that the

@@ -25,6 +25,8 @@ use crate::{sql, time};
 const SUBMISSIONS_PER_BATCH: usize = 72;
 /// A batch holds about ten times as much for a post as for a like.
 const POSTS_PER_BATCH: usize = 16_000;
+/// A long post counts once more for each of these.
+const BYTES_PER_POST: usize = 1000;
 /// Where a source cuts its submissions, so that a full queue is a batch of bounded size.
 pub const EVENTS_PER_SUBMISSION: usize = 1000;
 /// How often an idle writer looks for labels to lapse and history to prune.
@@ -92,9 +94,13 @@ struct Submission {
 
 /// Takes out the submissions that follow a batch's worth of posts, if any do.
 fn split_off_excess(group: &mut Vec<Submission>) -> Option<Vec<Submission>> {
+    let weight = |event: &Event| match &event.action {
+        Action::Post(draft) => 1 + draft.bytes() / BYTES_PER_POST,
+        _ => 0,
+    };
     let mut posts = 0;
     let last = group.iter().position(|submission| {
-        posts += submission.events.iter().filter(|it| matches!(it.action, Action::Post(_))).count();
+        posts += submission.events.iter().map(weight).sum::<usize>();
         posts >= POSTS_PER_BATCH
     })?;
     Some(group.split_off(last + 1)).filter(|rest| !rest.is_empty())
@@ -254,6 +260,8 @@ impl Task {
                 if is_full {
                     tokio::time::sleep(HANDOVER).await;
                 }
+            } else if let Err(error) = self.store.trim_log() {
+                tracing::warn!(%error, "cannot shrink the write-ahead log");
             }
         }
     }

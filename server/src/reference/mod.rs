@@ -22,6 +22,10 @@ fn prefix(network: Network) -> &'static str {
     }
 }
 
+fn prefixed_networks() -> impl Iterator<Item = Network> {
+    Network::ALL.into_iter().filter(|network| !prefix(*network).is_empty())
+}
+
 /// The reference of what `network` calls `id`.
 pub fn of(network: Network, id: &str) -> String {
     [prefix(network), id].concat()
@@ -36,8 +40,7 @@ pub fn split(reference: &str) -> Option<(Network, &str)> {
     if reference.starts_with("did:") || reference.starts_with("at://") {
         return Some((Network::Bluesky, reference));
     }
-    [Network::App, Network::Hive, Network::Steem]
-        .into_iter()
+    prefixed_networks()
         .find_map(|network| Some((network, reference.strip_prefix(prefix(network))?)))
 }
 
@@ -75,6 +78,12 @@ pub fn community_kind(account: &str) -> Option<Kind> {
     }
 }
 
+/// An app's reference that ends in white space. That is a slip, unless the app has such an id.
+pub fn padded(typed: &str) -> Option<String> {
+    (typed.starts_with(prefix(Network::App)) && typed.ends_with(char::is_whitespace))
+        .then(|| without_nul(typed.to_owned()))
+}
+
 /// What a person typed for an account.
 #[derive(Debug, PartialEq)]
 pub struct TypedAccount {
@@ -102,7 +111,7 @@ pub fn typed_post(typed: &str) -> Vec<String> {
     let typed = without_nul(typed.trim().to_owned());
     let (networks, id) = match split(&typed) {
         Some((network, id)) => (vec![network], id),
-        None => (vec![Network::App, Network::Hive, Network::Steem], typed.as_str()),
+        None => (prefixed_networks().collect(), typed.as_str()),
     };
     let candidate = |network: Network| {
         if !network.is_chain() {

@@ -3,6 +3,7 @@
 use feedloom_entity::link::Link;
 use feedloom_entity::{Network, feed_entry, post, post_tally};
 
+use super::outline::Outline;
 use super::ranking::Ranking;
 use super::visibility::{COMMUNITY_PINNED, has_label};
 use crate::reference;
@@ -99,7 +100,7 @@ impl Topic<'_> {
     }
 }
 
-/// The time-ordered lists that hold `post` in its own right, whether or not it is visible.
+/// The time-ordered lists that `post` belongs to in its own right, whether or not it is visible.
 pub fn timed_lists(post: &post::Model) -> Vec<i64> {
     let Some(author) = post.author.filter(|_| post.is_listed()) else {
         return Vec::new();
@@ -122,7 +123,11 @@ pub fn timed_lists(post: &post::Model) -> Vec<i64> {
 }
 
 pub fn timed_entries(post: &post::Model) -> impl Iterator<Item = feed_entry::Model> {
-    timed_lists(post).into_iter().map(|list| entry(post, list, 0, 0))
+    post.is_in_lists()
+        .then(|| timed_lists(post))
+        .into_iter()
+        .flatten()
+        .map(|list| entry(post, list, 0, 0))
 }
 
 pub fn ranked_entries(
@@ -143,22 +148,23 @@ pub fn ranked_entries(
     let under_parent = post.hangs_under().map(|parent| (ChildrenTop, parent));
     global.chain(named).chain(under_parent).filter_map(|(kind, owner)| {
         let ranking =
-            kind.ranking().filter(|it| post.is_listed() && !(post.paid_out && it.decays()))?;
+            kind.ranking().filter(|it| post.is_in_lists() && !(post.paid_out && it.decays()))?;
         let (rank, since) = ranking.recorded(tally);
         Some(entry(post, kind.of(owner), rank, since))
     })
 }
 
 /// The entry that a listed repost puts in the reposter's blog, unless the post is there already.
+/// It stays while the post is withheld, as a post's reposts can be too many to visit.
 pub fn repost_entry(post: &post::Model, repost: &Link) -> Option<feed_entry::Model> {
-    (!post.is_ad && !is_own_blog_post(post, repost.actor)).then(|| feed_entry::Model {
+    (!post.is_ad && !is_own_blog_post(&post.into(), repost.actor)).then(|| feed_entry::Model {
         at: repost_time(post, repost.at),
         ..entry(post, ListKind::Blog.of(repost.actor), 0, 0)
     })
 }
 
 /// Whether `post` is in `account`'s blog because they wrote it.
-pub fn is_own_blog_post(post: &post::Model, account: i64) -> bool {
+pub fn is_own_blog_post(post: &Outline, account: i64) -> bool {
     post.author == Some(account) && post.parent.is_none()
 }
 

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use feedloom_entity::label::Verdict;
 use feedloom_entity::post::State;
-use feedloom_entity::{Network, account, post};
+use feedloom_entity::{Network, account};
 use foldhash::HashSet;
+
+use super::outline::Outline;
 
 const REMOVING_LABELS: [&str; 3] = ["!takedown", "!suspend", "!hide"];
 pub const SIGNED_IN_ONLY: &str = "!no-unauthenticated";
@@ -51,6 +53,9 @@ pub struct Audience<'a> {
 }
 
 impl Audience<'_> {
+    /// The one that sees most. What it cannot see, nobody can.
+    pub const WIDEST: Self = Self { verified: true, viewer: None, shunned: None, followed: &[] };
+
     /// Whether the account itself can be looked up. A block hides what it does, not that it exists.
     pub fn account_absence(&self, account: &account::Model) -> Option<Absence> {
         if account.unborn {
@@ -72,11 +77,7 @@ impl Audience<'_> {
             .or_else(|| self.blocks(account.id).then_some(Absence::Blocked))
     }
 
-    pub fn post_absence(
-        &self,
-        post: &post::Model,
-        author: Option<&account::Model>,
-    ) -> Option<Absence> {
+    pub fn post_absence(&self, post: &Outline, author: Option<&account::Model>) -> Option<Absence> {
         match (post.state, author) {
             (State::Deleted, _) => Some(Absence::Deleted),
             (State::Placeholder, _) | (_, None) => Some(Absence::NotIndexed),
@@ -89,6 +90,11 @@ impl Audience<'_> {
     /// Whether it may see accounts of this network that counters leave out.
     pub fn sees_more_than_counted(&self, network: Network) -> bool {
         self.verified && network == Network::Bluesky
+    }
+
+    pub fn shuns_anyone(&self) -> bool {
+        self.shunned.is_some_and(|it| !it.muted.is_empty() || !it.blocked.is_empty())
+            || !self.followed.is_empty()
     }
 
     pub fn blocks(&self, account: i64) -> bool {
@@ -121,7 +127,7 @@ pub fn has_label(verdicts: &[Verdict], value: &str) -> bool {
 
 /// The labels on a post, followed by those on its author, which cover it.
 pub fn post_labels<'a>(
-    post: &'a post::Model,
+    post: &'a Outline,
     author: &'a account::Model,
 ) -> impl Iterator<Item = &'a Verdict> {
     let covers = |label: &&Verdict| label.community.is_none() || label.community == post.community;

@@ -7,7 +7,8 @@ use siphasher::sip::SipHasher13;
 
 use super::Simulated;
 use crate::reference::BLUESKY_PROFILE_KEY;
-use crate::source::app::{DateTime, EngagementInput, EventInput, Id, PostInput, RelationInput};
+use crate::source::app::{EngagementInput, EventInput, Id, PostInput, RelationInput};
+use crate::time::DateTime;
 use crate::time::{self, Micros, SECOND};
 
 pub fn write_lines(out: &mut impl Write, lines: impl Iterator<Item = Value>) -> io::Result<()> {

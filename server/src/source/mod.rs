@@ -3,8 +3,8 @@
 pub mod app;
 pub mod bluesky;
 pub mod hive;
-pub mod lead;
 pub mod lines;
+pub mod live;
 pub mod status;
 mod submitter;
 

@@ -10,9 +10,10 @@ pub async fn find(session: &Session, reference: &str) -> Result<Option<account::
     Ok(tables::ACCOUNTS.find(session, "reference = $1", vec![reference.into()]).await?.pop())
 }
 
-pub async fn name_keys(session: &Session, ids: Vec<i64>) -> Result<Vec<String>> {
-    let sql = sql!("SELECT name_key FROM account WHERE id = ANY($1) AND name_key IS NOT NULL");
-    session.query(sql, vec![any_of(ids)], |row| row.text()).await
+pub async fn named(session: &Session, name_key: &str) -> Result<Vec<i64>> {
+    let sql = sql!("SELECT id FROM account WHERE name_key = $1");
+    let found = session.query_each(sql, vec![name_key.into()], |_, row| row.integers::<1>());
+    Ok(found.await?.into_flattened())
 }
 
 /// The references of all whom these accounts follow.

@@ -18,6 +18,7 @@ mod table;
 pub mod tables;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -165,6 +166,23 @@ impl Store {
                 Session::postgres(postgres::Session::begin_read(pool).await?)
             }
         })
+    }
+
+    /// If the store is a file, writes one commit of it to a new one, far faster than row by row.
+    /// Returns whether it is.
+    pub fn clone_file(&self, target: &Path) -> Result<bool> {
+        match &self.backend {
+            Backend::Sqlite(database) => database.clone_file(target).and(Ok(true)),
+            Backend::Postgres(_) => Ok(false),
+        }
+    }
+
+    /// For a writer that has gone idle: gives back the room that large batches took in SQLite's log.
+    pub fn trim_log(&self) -> Result<()> {
+        match &self.backend {
+            Backend::Sqlite(database) => database.trim_wal(),
+            Backend::Postgres(_) => Ok(()),
+        }
     }
 
     /// Waits for the store's write lock, so that commit order is sequence order across processes.

@@ -10,25 +10,11 @@ use feedloom_entity::{post, post_content};
 use sea_orm::Value;
 
 use super::{Result, Session, Sql};
-use crate::text::words;
+use crate::rules::search::{search_key, words_of};
 
 /// PostgreSQL's index gives matches in no order, so it reads all of them. A common word is found
 /// sooner among this many of the newest posts.
 const NEWEST_TRIED: i64 = 3000;
-
-pub struct Document {
-    key: i64,
-    post: i64,
-    words: Vec<String>,
-}
-
-impl Document {
-    /// `None` for a post that no search finds.
-    pub fn of(post: &post::Model, content: &post_content::Model) -> Option<Self> {
-        let (key, words) = (words::search_key(post), || words::of_post(post, content));
-        post.is_listed().then(|| Self { key, post: post.id, words: words() })
-    }
-}
 
 /// The keys between two bounds, both left out, and the end from which to read them.
 pub struct Keys {
@@ -37,13 +23,14 @@ pub struct Keys {
     pub backward: bool,
 }
 
-pub async fn remove(session: &Session, mut keys: Vec<i64>) -> Result<()> {
+pub async fn remove(session: &Session, posts: Vec<&post::Model>) -> Result<()> {
     static SQL: LazyLock<Sql> = LazyLock::new(|| {
         Sql::bulk(
             "DELETE FROM search WHERE rowid = $1",
             "DELETE FROM search WHERE key = ANY($1)".into(),
         )
     });
+    let mut keys: Vec<_> = posts.into_iter().map(search_key).collect();
     keys.sort_unstable();
     session
         .query_each(&SQL, keys.into_iter().map(Value::from).collect(), |_, _| Ok(()))
@@ -51,7 +38,10 @@ pub async fn remove(session: &Session, mut keys: Vec<i64>) -> Result<()> {
         .map(drop)
 }
 
-pub async fn add(session: &Session, mut documents: Vec<Document>) -> Result<()> {
+pub async fn add(
+    session: &Session,
+    mut posts: Vec<(&post::Model, &post_content::Model)>,
+) -> Result<()> {
     static SQL: LazyLock<Sql> = LazyLock::new(|| {
         let many = "INSERT INTO search SELECT key, post, words::tsvector FROM unnest($1, $2, $3) AS given (key, post, words) \
             ON CONFLICT (key) DO UPDATE SET post = excluded.post, words = excluded.words";
@@ -61,14 +51,15 @@ pub async fn add(session: &Session, mut documents: Vec<Document>) -> Result<()> 
         )
     });
     // FTS5 writes a new segment whenever a key is lower than the last.
-    documents.sort_unstable_by_key(|document| document.key);
-    documents.dedup_by_key(|document| document.key);
-    let row = |Document { key, post, words }| {
+    posts.sort_by_cached_key(|(post, _)| search_key(post));
+    posts.dedup_by_key(|(post, _)| search_key(post));
+    let row = |(post, content)| {
+        let words = words_of(post, content);
         let text = if session.is_postgres() { vector(&words) } else { words.join(" ") };
-        [Value::from(key), post.into(), text.into()]
+        [Value::from(search_key(post)), post.id.into(), text.into()]
     };
     session
-        .query_each(&SQL, documents.into_iter().flat_map(row).collect(), |_, _| Ok(()))
+        .query_each(&SQL, posts.into_iter().flat_map(row).collect(), |_, _| Ok(()))
         .await
         .map(drop)
 }

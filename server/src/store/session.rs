@@ -62,6 +62,7 @@ impl Session {
         &self.driver
     }
 
+    /// PostgreSQL's futures are boxed here, as every caller would otherwise carry their size.
     pub async fn query<T>(
         &self,
         sql: &'static Sql,
@@ -75,7 +76,7 @@ impl Session {
                 Ok(())
             })?,
             Driver::Postgres(session) => {
-                for (_, row) in session.run(sql, parameters).await?.iter() {
+                for (_, row) in Box::pin(session.run(sql, parameters)).await?.iter() {
                     found.push(read(&Row::Postgres(row))?);
                 }
             }
@@ -100,7 +101,7 @@ impl Session {
                 Ok(())
             })?,
             Driver::Postgres(session) => {
-                for (set, row) in session.run_each(sql, parameters).await?.iter() {
+                for (set, row) in Box::pin(session.run_each(sql, parameters)).await?.iter() {
                     found.push(read(*set, &Row::Postgres(row))?);
                 }
             }

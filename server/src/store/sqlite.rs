@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
-use rusqlite::types::{Null, Value as SqliteValue};
+use rusqlite::types::{Null, ToSqlOutput, Value as SqliteValue, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Statement, ffi};
 use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sea_orm::{SqlxSqliteConnector, Value};
@@ -19,9 +20,13 @@ use super::{Error, Result, Sql, migrate};
 const PAGE_BYTES: u32 = 8 << 10;
 const READER_CACHE_KIB: u32 = 8 << 10;
 const WRITER_CACHE_KIB: u32 = 96 << 10;
-/// The write-ahead log is restarted before the first batch that finds it larger than this. The file
-/// then shrinks to this size and no further, as overwriting is much cheaper than growing.
-const WAL_LIMIT_BYTES: u64 = 32 << 20;
+/// The write-ahead log is restarted before the first batch that finds it larger than its limit. The
+/// file then shrinks to that size and no further, as overwriting is much cheaper than growing.
+const LEAST_WAL_LIMIT: u64 = 32 << 20;
+/// Large batches rewrite much the same pages, so the limit grows with the last, and one checkpoint
+/// serves several.
+const WAL_BYTES_PER_ROW: u64 = 2 << 10;
+const GREATEST_WAL_LIMIT: u64 = 512 << 20;
 const STEPS_PER_CLOCK_READ: i32 = 1000;
 const LOCK_WAIT: Duration = Duration::from_secs(60);
 /// How long restarting the log waits for readers. A backup or a check can outlast it.
@@ -40,6 +45,7 @@ pub struct Database {
     path: PathBuf,
     readers: Mutex<Vec<Connection>>,
     writer: Mutex<Option<Connection>>,
+    rows_written: AtomicU64,
 }
 
 impl Database {
@@ -68,7 +74,12 @@ impl Database {
         };
         let (path, writer) =
             opening.await.with_context(|| format!("cannot open {}", path.display()))?;
-        Ok(Self { path, readers: Mutex::default(), writer: Mutex::new(Some(writer)) })
+        Ok(Self {
+            path,
+            readers: Mutex::default(),
+            writer: Mutex::new(Some(writer)),
+            rows_written: AtomicU64::new(0),
+        })
     }
 
     pub fn begin_read(self: &Arc<Self>) -> Result<Transaction> {
@@ -86,6 +97,12 @@ impl Database {
         Ok(Transaction { connection: Mutex::new(connection), writes_to: Some(self.clone()) })
     }
 
+    pub fn clone_file(&self, target: &Path) -> Result<()> {
+        let target = ToSqlOutput::Borrowed(ValueRef::Text(target.as_os_str().as_encoded_bytes()));
+        connect(&self.path, READER_CACHE_KIB)?.execute("VACUUM INTO ?1", [target])?;
+        Ok(())
+    }
+
     /// The path of a file that belongs with the database.
     pub fn beside(&self, suffix: &str) -> PathBuf {
         let mut path = self.path.clone().into_os_string();
@@ -95,13 +112,36 @@ impl Database {
 
     /// SQLite's own checkpoints never reset the log while readers overlap, so the writer does it.
     fn bound_wal(&self, connection: &mut Connection) -> Result<()> {
-        if self.beside("-wal").metadata().is_ok_and(|wal| wal.len() > WAL_LIMIT_BYTES) {
-            connection.busy_timeout(CHECKPOINT_WAIT)?;
-            connection.execute_batch("PRAGMA wal_checkpoint(RESTART)")?;
-            connection.busy_handler(Some(wait_for_lock))?;
+        let limit = self.next_wal_limit(connection);
+        if self.beside("-wal").metadata().is_ok_and(|wal| wal.len() > limit) {
+            connection.pragma_update(None, "journal_size_limit", limit.cast_signed())?;
+            checkpoint(connection, "RESTART")?;
         }
         Ok(())
     }
+
+    pub fn trim_wal(&self) -> Result<()> {
+        match &mut *self.writer.lock() {
+            Some(idle) if self.next_wal_limit(idle) > LEAST_WAL_LIMIT => {
+                checkpoint(idle, "TRUNCATE")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// It goes by the rows written since the last call.
+    fn next_wal_limit(&self, writer: &Connection) -> u64 {
+        let rows = writer.total_changes();
+        let new_rows = rows.saturating_sub(self.rows_written.swap(rows, Ordering::Relaxed));
+        (new_rows * WAL_BYTES_PER_ROW).clamp(LEAST_WAL_LIMIT, GREATEST_WAL_LIMIT)
+    }
+}
+
+fn checkpoint(connection: &mut Connection, mode: &str) -> Result<()> {
+    connection.busy_timeout(CHECKPOINT_WAIT)?;
+    let outcome = connection.execute_batch(&format!("PRAGMA wal_checkpoint({mode})"));
+    connection.busy_handler(Some(wait_for_lock))?;
+    Ok(outcome?)
 }
 
 /// The statistics take a global lock around every allocation, which threads then queue for.
@@ -126,7 +166,7 @@ fn connect(path: &Path, cache_kib: u32) -> Result<Connection> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.execute_batch(&format!(
         "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0; PRAGMA temp_store = MEMORY;
-         PRAGMA journal_size_limit = {WAL_LIMIT_BYTES}; PRAGMA cache_size = -{cache_kib}"
+         PRAGMA cache_size = -{cache_kib}"
     ))?;
     rusqlite::vtab::array::load_module(&connection)?;
     Ok(connection)

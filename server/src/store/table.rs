@@ -24,6 +24,7 @@ pub struct Table<M: ModelTrait> {
     columns: Vec<(Column<M>, ArrayType)>,
     column_list: String,
     key_length: usize,
+    insert: Sql,
     upsert: Sql,
     delete: Sql,
     by_id: Sql,
@@ -57,12 +58,12 @@ impl<M: ModelTrait + Default> Table<M> {
             format!("UPDATE SET {}", assignments.join(", "))
         };
         let key_list = key.join(", ");
-        let upsert = |rows| {
-            format!(
-                "INSERT INTO {name} ({column_list}) {rows} ON CONFLICT ({key_list}) DO {action}"
-            )
-        };
         let (row, row_key) = (numbered("$", names.len()), numbered("$", key.len()));
+        let insert = |on_conflict: &str| {
+            let text =
+                |rows| format!("INSERT INTO {name} ({column_list}) {rows}({row}) {on_conflict}");
+            Sql::bulk(&text("VALUES "), text("SELECT * FROM unnest"))
+        };
         let delete = format!("DELETE FROM {name} WHERE ({key_list})");
 
         Self {
@@ -71,10 +72,8 @@ impl<M: ModelTrait + Default> Table<M> {
                 .map(|column| (column, M::get_value_type(column)))
                 .collect(),
             key_length: key.len(),
-            upsert: Sql::bulk(
-                &upsert(format!("VALUES ({row})")),
-                upsert(format!("SELECT * FROM unnest({row})")),
-            ),
+            insert: insert(""),
+            upsert: insert(&format!("ON CONFLICT ({key_list}) DO {action}")),
             delete: Sql::bulk(
                 &format!("{delete} = ({row_key})"),
                 format!("{delete} IN (SELECT * FROM unnest({row_key}))"),
@@ -175,7 +174,12 @@ impl<M: ModelTrait + Default> Table<M> {
         session.query_each(self.select(condition), parameters, |_, row| self.read(row)).await
     }
 
-    /// Inserts rows, or replaces those with the same key. Key order is the fastest.
+    /// Inserts rows whose keys the table lacks. Key order is the fastest.
+    pub async fn add(&'static self, session: &Session, rows: &[impl Borrow<M>]) -> Result<()> {
+        self.write(session, &self.insert, rows, self.columns.len()).await
+    }
+
+    /// Like [`Table::add`], but it replaces a row with the same key, and takes PostgreSQL far longer.
     pub async fn put(&'static self, session: &Session, rows: &[impl Borrow<M>]) -> Result<()> {
         self.write(session, &self.upsert, rows, self.columns.len()).await
     }
@@ -200,7 +204,7 @@ impl<M: ModelTrait + Default> Table<M> {
             let page = &self.pages[usize::from(copied > 0)];
             let rows = source.query(page, after, |row| self.read(row)).await?;
             let Some(last) = rows.last() else { return Ok(copied) };
-            self.put(target, &rows).await?;
+            self.add(target, &rows).await?;
             after = self.columns[..self.key_length]
                 .iter()
                 .map(|(column, _)| last.get(*column))

@@ -97,8 +97,9 @@ pub async fn touched(
     after: i64,
     through: i64,
 ) -> Result<Option<Vec<commit_log::Touched>>> {
-    let rows =
-        COMMITS.find(session, "id > $1 AND id <= $2", vec![after.into(), through.into()]).await?;
+    let rows = COMMITS
+        .find(session, "id > $1 AND id <= $2 ORDER BY id", vec![after.into(), through.into()])
+        .await?;
     Ok((rows.len() as i64 == through - after)
         .then(|| rows.into_iter().map(|row| row.touched.0).collect()))
 }

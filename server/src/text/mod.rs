@@ -1,10 +1,12 @@
-//! How names are compared and shown.
+//! How text is read, compared and shown.
 
-pub mod chain_body;
 pub mod excerpt;
 pub mod json;
 pub mod words;
 
+use std::path::Path;
+
+use anyhow::Context;
 use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
 
@@ -47,6 +49,14 @@ pub fn printable(text: &str) -> String {
 /// PostgreSQL cannot store NUL, and both databases must answer alike.
 pub fn without_nul(text: String) -> String {
     if text.contains('\0') { text.replace('\0', "") } else { text }
+}
+
+/// A file that a person wrote, in whichever encoding their editor marked.
+pub fn read_file(path: &Path) -> anyhow::Result<String> {
+    let read = || {
+        std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?))
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// `en` for `en-GB`: a reader of one variant reads them all.

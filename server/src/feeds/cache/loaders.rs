@@ -9,7 +9,8 @@ use dataloader::non_cached::Loader;
 
 use super::Record;
 use super::kept::Kept;
-use super::records::{AccountRecord, PostRecord};
+use super::post::PostRecord;
+use super::records::AccountRecord;
 use crate::feeds::lists::roles::Roles;
 use crate::feeds::paging::scan::{Candidate, Position, Probe};
 use crate::feeds::{Feeds, Result};

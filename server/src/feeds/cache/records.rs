@@ -1,22 +1,19 @@
 //! What the caches hold, and how each kind is read.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use feedloom_entity::account::Profile;
+use feedloom_entity::commit_log::Touched;
 use feedloom_entity::label::Verdict;
-use feedloom_entity::post_content::Media;
-use feedloom_entity::{account, account_tally, community, post, post_content, post_tally};
+use feedloom_entity::{account, account_tally, community};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::kept::Kept;
-use super::later::Later;
 use super::{Cache, Caches, Record};
-use crate::feeds::paging::scan::{Candidate, Position, Window};
+use crate::feeds::paging::scan::{Candidate, Position, Stretch};
 use crate::rules::lists::ListKind;
 use crate::rules::visibility::{Shunned, blocks_are_mutual};
-use crate::store::tables::{self, ACCOUNT_TALLIES, ACCOUNTS, CONTENTS, POST_TALLIES, POSTS};
+use crate::store::tables::{self, ACCOUNT_TALLIES, ACCOUNTS};
 use crate::store::{Result, Row, Session, Sql, any_of};
 use crate::{reference, sql};
 
@@ -34,66 +31,6 @@ impl Default for Stamp {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct PostRecord {
-    pub row: post::Model,
-    pub content: Later<post_content::Model>,
-    pub tally: Later<post_tally::Model>,
-    pub stamp: Stamp,
-}
-
-impl Record for PostRecord {
-    fn cache(caches: &Caches) -> &Cache<Self> {
-        &caches.posts
-    }
-
-    fn keep(record: &Arc<Self>) -> Kept<Self> {
-        Kept::packed(record)
-    }
-
-    async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
-        // One statement, so that a post deleted meanwhile is not seen live and without its text.
-        let sql = sql!(&format!(
-            "SELECT {}, {}, {} FROM post LEFT JOIN post_content ON post_content.post = post.id \
-             LEFT JOIN post_tally ON post_tally.post = post.id WHERE post.id = ANY($1)",
-            POSTS.columns(),
-            CONTENTS.columns(),
-            POST_TALLIES.columns()
-        ));
-        let read = |found: &Row| {
-            let mut next = 0;
-            let row = POSTS.read_joined(found, &mut next)?;
-            let (content, tally) = (
-                CONTENTS.read_joined(found, &mut next)?,
-                POST_TALLIES.read_joined(found, &mut next)?,
-            );
-            Ok((
-                row.id,
-                Self { row, content: content.into(), tally: tally.into(), stamp: Stamp::default() },
-            ))
-        };
-        let records =
-            session.query(sql, vec![any_of(ids.iter().copied())], read).await?.into_iter();
-        Ok(aligned(ids, records, Self::default))
-    }
-
-    fn heap_bytes(&self) -> usize {
-        let (row, content) = (&self.row, &self.content);
-        let optional =
-            [&row.category, &content.title, &content.url, &content.extra].into_iter().flatten();
-        let media = content.media.iter().flat_map(Media::texts);
-        let card = content.link_card.iter().flat_map(|card| card.texts());
-        let media = media.chain(card).chain(content.facets.iter().map(|facet| &facet.value));
-        let listed =
-            content.tags.iter().chain(&*row.languages).chain(&*row.shown_labels).chain(media);
-        text_bytes([&row.reference, &content.text].into_iter().chain(optional).chain(listed))
-            + size_of::<i64>()
-                * (row.topics.global.len() + row.topics.named.len() + row.topics.timed.len())
-            + label_bytes(&row.labels)
-            + size_of::<(post_content::Model, post_tally::Model)>()
-    }
-}
-
 #[derive(Default)]
 pub struct AccountRecord {
     pub row: account::Model,
@@ -106,6 +43,10 @@ pub struct AccountRecord {
 impl Record for AccountRecord {
     fn cache(caches: &Caches) -> &Cache<Self> {
         &caches.accounts
+    }
+
+    fn touched(by: &Touched) -> &[i64] {
+        &by.accounts
     }
 
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
@@ -149,7 +90,7 @@ impl Record for AccountRecord {
         let optional = community.chain([&row.name_key, &row.handle]).flatten();
         text_bytes(profiles.flat_map(Profile::texts).chain(optional).chain([&row.reference]))
             + label_bytes(&row.labels)
-            + size_of::<(post_content::Model, post_tally::Model)>()
+            + self.community.as_deref().map_or(0, size_of_val)
     }
 }
 
@@ -177,13 +118,16 @@ impl Blog {
         self.0.iter().map(BlogEntry::candidate)
     }
 
-    /// Adds the first `limit` entries of the window that were there at `commit`.
-    pub fn read(&self, window: Window, limit: usize, commit: i64, into: &mut Vec<Candidate>) {
-        let older =
-            &self.0[self.0.partition_point(|entry| entry.candidate().position >= window.upper)..];
+    /// Adds its part of a stretch.
+    pub fn read(&self, Stretch { window, limit, as_of }: Stretch, into: &mut Vec<Candidate>) {
+        // A page is nearly always among the first few, so halving would touch more memory.
+        let count_while = |entries: &[BlogEntry], holds: &dyn Fn(Position) -> bool| {
+            entries.iter().take_while(|entry| holds(entry.candidate().position)).count()
+        };
+        let older = &self.0[count_while(&self.0, &|it| it >= window.upper)..];
+        let inside = &older[..count_while(older, &|it| it > window.lower)];
         let inside =
-            &older[..older.partition_point(|entry| entry.candidate().position > window.lower)];
-        let inside = inside.iter().filter(|entry| entry.since <= commit).map(BlogEntry::candidate);
+            inside.iter().filter(|entry| entry.since <= as_of.commit).map(BlogEntry::candidate);
         if window.backward {
             into.extend(inside.rev().take(limit))
         } else {
@@ -200,6 +144,10 @@ impl Blog {
 impl Record for Blog {
     fn cache(caches: &Caches) -> &Cache<Self> {
         &caches.blogs
+    }
+
+    fn touched(by: &Touched) -> &[i64] {
+        &by.blogs
     }
 
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
@@ -242,6 +190,10 @@ impl Record for Follows {
         &caches.follows
     }
 
+    fn touched(by: &Touched) -> &[i64] {
+        &by.follows
+    }
+
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
         let sql = sql!("SELECT target FROM follow WHERE actor = $1 AND listed");
         Ok(grouped::<1>(session, sql, ids.iter().copied())
@@ -264,6 +216,10 @@ impl Record for Reposters {
         &caches.reposters
     }
 
+    fn touched(by: &Touched) -> &[i64] {
+        &by.reposted
+    }
+
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
         let sql = sql!("SELECT actor, at FROM repost WHERE target = $1 AND listed");
         Ok(grouped(session, sql, ids.iter().copied())
@@ -281,6 +237,10 @@ impl Record for Reposters {
 impl Record for Shunned {
     fn cache(caches: &Caches) -> &Cache<Self> {
         &caches.shuns
+    }
+
+    fn touched(by: &Touched) -> &[i64] {
+        &by.shuns
     }
 
     async fn load(session: &Session, ids: &[i64]) -> Result<Vec<Self>> {
@@ -336,15 +296,19 @@ async fn grouped<const N: usize>(
     Ok(groups)
 }
 
-fn aligned<T>(ids: &[i64], found: impl Iterator<Item = (i64, T)>, blank: impl Fn() -> T) -> Vec<T> {
+pub(super) fn aligned<T>(
+    ids: &[i64],
+    found: impl Iterator<Item = (i64, T)>,
+    blank: impl Fn() -> T,
+) -> Vec<T> {
     let mut found: HashMap<_, _> = found.collect();
     ids.iter().map(|id| found.remove(id).unwrap_or_else(&blank)).collect()
 }
 
-fn text_bytes<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
+pub(super) fn text_bytes<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
     texts.map(|text| size_of::<String>() + text.len()).sum()
 }
 
-fn label_bytes(labels: &[Verdict]) -> usize {
+pub(super) fn label_bytes(labels: &[Verdict]) -> usize {
     size_of_val(labels) + text_bytes(labels.iter().flat_map(|label| [&label.labeler, &label.value]))
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, LazyLock};
 use feedloom_entity::renown;
 
 use crate::event::LinkKind;
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Position, Scan, Window, scan};
+use crate::feeds::paging::scan::{Candidate, Position, Scan, Stretch, Window, scan};
 use crate::feeds::{AccountRecord, Page, Paging, Result, View, VisiblePost};
 use crate::rules::ranking;
 use crate::rules::visibility::is_private;
@@ -61,14 +61,14 @@ impl View {
             (tables::links(kind).name(), end as i64, &LINK_SCANS[kind as usize][end])
         };
         let ((name, end, scan), owner, is_open) = match list {
-            AccountList::ToPost(kind, post) => (links(kind, 0), post.record.row.id, true),
+            AccountList::ToPost(kind, post) => (links(kind, 0), post.record.outline.id, true),
             AccountList::Against(post) => {
                 let scan = scan!(
                     "SELECT CAST(0 AS BIGINT) AS rank, at, actor AS serial, actor FROM vote WHERE target = $1 \
                      AND (at, actor) < ($4, $5) AND (at, actor) > ($7, $8) AND listed AND strength < 0" order by "at", "actor"
                 );
                 // The index has upvotes too, which a post with no downvotes need not be searched through.
-                (("downvotes", 0, scan), post.record.row.id, post.record.tally.downvotes > 0)
+                (("downvotes", 0, scan), post.record.outline.id, post.record.tally.downvotes > 0)
             }
             AccountList::To(kind, account) => {
                 let is_public = is_public(kind, account);
@@ -108,7 +108,7 @@ impl View {
     /// The strength of the viewer's own link to a post. `None` with no viewer, and zero with no link.
     pub async fn viewer_link(&self, kind: LinkKind, post: &VisiblePost) -> Result<Option<i64>> {
         let Some(viewer) = self.asker() else { return Ok(None) };
-        Ok(self.link_strength(kind, viewer, post.record.row.id).await?.or(Some(0)))
+        Ok(self.link_strength(kind, viewer, post.record.outline.id).await?.or(Some(0)))
     }
 
     pub(in crate::feeds) async fn link_strength(
@@ -126,7 +126,7 @@ impl View {
         let window = Window { upper: Position { serial: target, ..Position::MAX }, ..Window::ALL };
         let found = self
             .nested()
-            .merged(&LOOK_UPS[kind as usize], &[actor], window, 1, self.as_of())
+            .merged(&LOOK_UPS[kind as usize], &[actor], self.stretch(window, 1))
             .await?;
         Ok(found.first().map(|link| link.position.rank))
     }
@@ -135,7 +135,7 @@ impl View {
     pub async fn weight(&self, account: &AccountRecord) -> Result<i64> {
         let scan = scan!("SELECT esteem, COALESCE(active_since, $4), account AS serial, account FROM renown WHERE account = $1" order by "account");
         let found =
-            self.nested().merged(scan, &[account.row.id], Window::ALL, 1, self.as_of()).await?;
+            self.nested().merged(scan, &[account.row.id], self.stretch(Window::ALL, 1)).await?;
         let renown = found.first().map(|it| renown::Model {
             account: it.id,
             esteem: it.position.rank,
@@ -148,11 +148,9 @@ impl View {
     pub(in crate::feeds) async fn liked(
         &self,
         account: i64,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
+        stretch: Stretch,
     ) -> Result<Vec<Candidate>> {
-        self.merged(&LINK_SCANS[LinkKind::Vote as usize][1], &[account], window, limit, as_of).await
+        self.merged(&LINK_SCANS[LinkKind::Vote as usize][1], &[account], stretch).await
     }
 
     fn may_know(&self, kind: LinkKind, actor: &AccountRecord) -> bool {
@@ -172,13 +170,8 @@ impl List for Accounts {
         self.identity
     }
 
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
-        self.view.merged(self.scan, &[self.owner], window, limit, as_of).await
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
+        self.view.merged(self.scan, &[self.owner], stretch).await
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<Self::Item>>> {

@@ -3,9 +3,9 @@
 use feedloom_entity::action::{self, State};
 use sea_orm::Iterable;
 
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Scan, Window, scan};
+use crate::feeds::paging::scan::{Candidate, Scan, Stretch, scan};
 use crate::feeds::{Error, LoggedLabel, MAX_PAGE_SIZE, Page, Paging, Result, View};
 use crate::store::tables;
 
@@ -74,13 +74,8 @@ impl List for Actions {
         Some(ListIdentity::of("actions", "", 0))
     }
 
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
-        self.view.merged(self.scan, &self.owners, window, limit, as_of).await
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
+        self.view.merged(self.scan, &self.owners, stretch).await
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<LoggedAction>>> {

@@ -4,9 +4,9 @@ use feedloom_entity::ad::{self, State};
 use feedloom_entity::ad_settings;
 use sea_orm::Iterable;
 
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Position, Window, scan};
+use crate::feeds::paging::scan::{Candidate, Position, Stretch, scan};
 use crate::feeds::{AccountRecord, Filter, Page, Paging, Result, View, VisiblePost};
 use crate::rules::ads::{LONGEST_RUN, Status};
 use crate::rules::visibility::{COMMUNITY_MUTED, has_label};
@@ -86,12 +86,7 @@ impl List for Ads<'_> {
         })
     }
 
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
         let (community, status) = match self.list {
             AdList::Community(owner, status) => (owner.row.id, status),
             AdList::Author(author) => {
@@ -99,7 +94,7 @@ impl List for Ads<'_> {
                     "SELECT CAST(0 AS BIGINT) AS rank, CAST(0 AS BIGINT) AS at, post AS serial, post FROM ad \
                      WHERE author = $1 AND post < $5 AND post > $8 AND is_marked AND declines_payout" order by "post"
                 );
-                return self.view.merged(scan, &[author.row.id], window, limit, as_of).await;
+                return self.view.merged(scan, &[author.row.id], stretch).await;
             }
         };
         let scan = scan!(
@@ -109,11 +104,12 @@ impl List for Ads<'_> {
         let (states, least, most) = self.stored(status);
         let owners: Vec<_> =
             states.iter().map(|it| community * State::iter().len() as i64 + *it as i64).collect();
+        let Stretch { window, limit, .. } = stretch;
         let upper = window.upper.min(Position { rank: most, ..Position::MAX });
         let lower = window.lower.max(Position { rank: least, ..Position::MIN });
         // Slots never overlap, so only the last to have started can be on air.
         let limit = if status == Status::OnAir && !window.backward { 1 } else { limit };
-        self.view.merged(scan, &owners, Window { upper, lower, ..window }, limit, as_of).await
+        self.view.merged(scan, &owners, Stretch { limit, ..stretch.between(upper, lower) }).await
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<ListedAd>>> {
@@ -122,11 +118,11 @@ impl List for Ads<'_> {
         let posts = self.view.posts(&ids).await?;
         let rows = tables::ADS.get(self.view.feeds().store.reader(), &ids).await?;
         let admit = |post: VisiblePost| {
-            let row = rows.iter().find(|row| row.post == post.record.row.id)?;
+            let row = rows.iter().find(|row| row.post == post.record.outline.id)?;
             let status = Status::of(row, self.at);
             let is_wanted = !matches!(self.list, AdList::Community(_, wanted) if wanted != status);
             let is_muted = has_label(&post.record.row.labels, COMMUNITY_MUTED);
-            let is_shown = post.record.row.is_ad
+            let is_shown = post.record.outline.is_ad
                 && !(is_muted && status == Status::OnAir)
                 && self.filter.keeps(&post)
                 && !self.view.audience().mutes(row.author);

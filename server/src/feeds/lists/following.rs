@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use crate::feeds::cache::records::{Blog, Follows, Reposters};
-use crate::feeds::paging::scan::{Candidate, Window};
+use crate::feeds::paging::scan::{Candidate, Stretch};
 use crate::feeds::{FeedItem, Result, View, VisiblePost};
 use crate::rules::lists::{ListKind, is_own_blog_post, repost_time};
 use crate::sql;
@@ -14,18 +14,20 @@ use crate::store::any_of;
 
 /// A post with more reposts than this gains them too fast for a cached list of reposters to pay.
 const MAX_CACHED_REPOSTS: i64 = 2000;
+const MAX_FIRST_STRIDE: usize = 1000;
 
 impl View {
     pub(in crate::feeds) async fn followed_entries(
         &self,
         follows: &Follows,
-        window: Window,
-        limit: usize,
+        stretch: Stretch,
     ) -> Result<Vec<Candidate>> {
-        let newest = &self.feeds().caches.newest;
+        let (newest, limit) = (&self.feeds().caches.newest, stretch.limit);
         let mut unopened: Vec<_> = follows.0.iter().map(|it| (newest.bound(*it), *it)).collect();
         let (mut found, mut cut_off) = (Vec::with_capacity(3 * limit), Vec::new());
-        let (mut contested, mut stride) = (window, limit);
+        // Whoever has written since the cursor may have an entry just below it.
+        let wrote_since = unopened.iter().filter(|it| it.0 >= stretch.window.upper.at).count();
+        let (mut contested, mut stride) = (stretch, wrote_since.min(MAX_FIRST_STRIDE) + limit);
         // Those who wrote last go first. They fill the page, which rules out nearly all the others.
         while !unopened.is_empty() {
             let latest: Vec<_> = unopened.iter().copied().k_largest_relaxed(stride).collect();
@@ -33,21 +35,21 @@ impl View {
             for (account, blog) in
                 accounts.iter().zip(self.feeds().records::<Blog>(&accounts).await?)
             {
-                blog.read(contested, limit, self.head().commit, &mut found);
+                blog.read(contested, &mut found);
                 cut_off.extend(blog.cut_off_at().map(|oldest| (oldest, *account)));
                 if found.len() >= 2 * limit {
-                    contested = window.keep_first(&mut found, limit);
+                    contested = stretch.keep_first(&mut found);
                 }
             }
-            contested = window.keep_first(&mut found, limit);
-            unopened.retain(|it| it.0 >= contested.lower.at && Some(it) < latest.last());
+            contested = stretch.keep_first(&mut found);
+            unopened.retain(|it| it.0 >= contested.window.lower.at && Some(it) < latest.last());
             stride *= 4;
         }
-        let deeper = cut_off.into_iter().filter(|(oldest, _)| *oldest > contested.lower);
+        let deeper = cut_off.into_iter().filter(|(oldest, _)| *oldest > contested.window.lower);
         let deeper: Vec<_> = deeper.map(|(_, account)| ListKind::Blog.of(account)).collect();
         if !deeper.is_empty() {
-            found.extend(self.entries(&deeper, contested, limit, self.as_of()).await?);
-            window.keep_first(&mut found, limit);
+            found.extend(self.entries(&deeper, contested).await?);
+            stretch.keep_first(&mut found);
         }
         Ok(found)
     }
@@ -63,9 +65,9 @@ impl View {
         for (index, post) in
             posts.into_iter().enumerate().filter_map(|(index, post)| Some((index, post?)))
         {
-            let (row, author) = (&post.record.row, post.author.row.id);
-            if follows.contains(author) && is_own_blog_post(row, author) {
-                let at = row.created_at;
+            let (outline, author) = (&post.record.outline, post.author.row.id);
+            if follows.contains(author) && is_own_blog_post(outline, author) {
+                let at = outline.created_at;
                 entries[index] = Some((FeedItem { post, reposted_by: None }, Some(at)));
             } else {
                 reposted.push((index, post));
@@ -109,7 +111,7 @@ impl View {
         let (viral, ordinary): (Vec<_>, Vec<_>) =
             posts.iter().copied().partition(|post| is_viral(post));
         let ids = |posts: Vec<&VisiblePost>| {
-            posts.iter().map(|post| post.record.row.id).collect::<Vec<_>>()
+            posts.iter().map(|post| post.record.outline.id).collect::<Vec<_>>()
         };
         let mut cached = self.feeds().records::<Reposters>(&ids(ordinary)).await?.into_iter();
         let mut probed = Vec::<[i64; 3]>::new();

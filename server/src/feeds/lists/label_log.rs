@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use crate::event::ChainPosition;
 use crate::feeds::lookup::only;
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Position, Window, scan};
+use crate::feeds::paging::scan::{Candidate, Position, Stretch, scan};
 use crate::feeds::{Error, Page, Paging, Result, View};
 use crate::reference;
 use crate::rules::visibility::is_private;
@@ -177,8 +177,7 @@ impl Log<'_> {
     async fn by_labeler(
         &self,
         labeler: &str,
-        window: Window,
-        limit: usize,
+        Stretch { window, limit, .. }: Stretch,
     ) -> Result<Vec<Candidate>> {
         let sql = if window.backward {
             sql!(
@@ -224,12 +223,7 @@ impl List for Log<'_> {
         self.identity
     }
 
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
         let (scan, owners) = match (&self.subjects, &self.account, &self.labeler) {
             (Some(subjects), ..) => {
                 let scan = scan!(
@@ -245,7 +239,7 @@ impl List for Log<'_> {
                 );
                 (scan, vec![*account])
             }
-            (.., Some(labeler)) => return self.by_labeler(labeler, window, limit).await,
+            (.., Some(labeler)) => return self.by_labeler(labeler, stretch).await,
             (None, None, None) => {
                 let scan = scan!(
                     "SELECT CAST(0 AS BIGINT) AS rank, CAST(0 AS BIGINT) AS at, id AS serial, id FROM label \
@@ -261,7 +255,7 @@ impl List for Log<'_> {
                 )
             }
         };
-        self.view.merged(scan, &owners, window, limit, as_of).await
+        self.view.merged(scan, &owners, stretch).await
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<LoggedLabel>>> {

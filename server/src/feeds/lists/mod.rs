@@ -3,7 +3,6 @@
 pub mod accounts;
 pub mod action_log;
 pub mod ads;
-pub mod explain;
 pub mod following;
 pub mod label_log;
 pub mod notifications;

@@ -15,7 +15,7 @@ use crate::feeds::live::interest::Interest;
 use crate::feeds::live::{LiveEvent, Reading, Watch};
 use crate::feeds::paging::cursor::{ListIdentity, LiveCursor, PageCursor, Walk};
 use crate::feeds::paging::pager::{List, read};
-use crate::feeds::paging::scan::{Candidate, Position, Scan, Window, scan};
+use crate::feeds::paging::scan::{Candidate, Position, Scan, Stretch, Window, scan};
 use crate::feeds::{AccountRecord, Error, Filter, Page, Paging, Result, View, VisiblePost};
 use crate::rules::lists::{ListKind, Topic, timed_lists};
 use crate::rules::visibility::is_private;
@@ -137,10 +137,9 @@ impl Notifications {
 
     /// Those near the top of the window that were not there `then`. A clock that lags puts them there.
     async fn count_late(&self, window: Window, then: Walk) -> Result<usize> {
-        let (now, before) = try_join!(
-            self.candidates(window, LATE_PLACES, self.view.as_of()),
-            self.candidates(window, LATE_PLACES, then)
-        )?;
+        let top = self.view.stretch(window, LATE_PLACES);
+        let (now, before) =
+            try_join!(self.candidates(top), self.candidates(Stretch { as_of: then, ..top }))?;
         let is_late = |(candidate, found): &(&Candidate, Option<Notification>)| match found {
             Some(Notification { id: NotificationId::Post { .. }, post: Some(post), .. }) => {
                 post.record.row.shown_since > Some(then.commit)
@@ -155,26 +154,18 @@ impl Notifications {
         self.post_lists.iter().find(|(_, list)| lists.contains(list)).map(|(kind, _)| *kind)
     }
 
-    async fn of_kind(
-        &self,
-        kind: Kind,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
+    async fn of_kind(&self, kind: Kind, stretch: Stretch) -> Result<Vec<Candidate>> {
         let base = (kind as i64) << ACTOR_BITS;
-        let within = |bound: &dyn Fn(Position) -> Position| Window {
-            upper: bound(window.upper),
-            lower: bound(window.lower),
-            ..window
+        let within = |bound: &dyn Fn(Position) -> Position| {
+            stretch.between(bound(stretch.window.upper), bound(stretch.window.lower))
         };
         if let Some(scan) = link_scan(kind) {
-            let window = within(&|bound| Position { at: bound.at.saturating_sub(base), ..bound });
-            let mut found = self.view.merged(scan, &[self.account], window, limit, as_of).await?;
+            let stretch = within(&|bound| Position { at: bound.at.saturating_sub(base), ..bound });
+            let mut found = self.view.merged(scan, &[self.account], stretch).await?;
             found.iter_mut().for_each(|it| it.position.at += base);
             return Ok(found);
         }
-        let window = within(&|bound| {
+        let stretch = within(&|bound| {
             let serial = match bound.at.cmp(&base) {
                 Ordering::Less => i64::MIN,
                 Ordering::Equal => bound.serial,
@@ -184,7 +175,7 @@ impl Notifications {
         });
         let lists: Vec<_> =
             self.post_lists.iter().filter(|(of, _)| *of == kind).map(|(_, list)| *list).collect();
-        let mut found = self.view.entries(&lists, window, limit, as_of).await?;
+        let mut found = self.view.entries(&lists, stretch).await?;
         found.iter_mut().for_each(|it| {
             it.position = Position { rank: it.position.at, at: base, ..it.position }
         });
@@ -292,7 +283,7 @@ impl Notifications {
             .pop()
             .flatten();
         let found = found.filter(|it| {
-            it.post.as_ref().is_some_and(|post| post.record.row.serial == change.serial)
+            it.post.as_ref().is_some_and(|post| post.record.outline.serial == change.serial)
         });
         Ok(found.map(if before.is_some() { LiveEvent::Updated } else { LiveEvent::Added }))
     }
@@ -310,17 +301,11 @@ impl List for Notifications {
         true
     }
 
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
-        let mut found =
-            try_join_all(self.kinds.iter().map(|kind| self.of_kind(*kind, window, limit, as_of)))
-                .await?
-                .concat();
-        window.keep_first(&mut found, limit);
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
+        let mut found = try_join_all(self.kinds.iter().map(|kind| self.of_kind(*kind, stretch)))
+            .await?
+            .concat();
+        stretch.keep_first(&mut found);
         Ok(found)
     }
 

@@ -3,16 +3,21 @@
 use std::sync::Arc;
 
 use feedloom_entity::Network;
+use foldhash::HashSet;
 
 use crate::feeds::cache::records::Follows;
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Window};
+use crate::feeds::paging::scan::{Candidate, Stretch};
 use crate::feeds::{AccountRecord, Error, Filter, Page, Paging, Result, View, VisiblePost};
 use crate::rules::lists::{ListKind, Topic, is_own_blog_post};
 use crate::rules::visibility::is_private;
 use crate::sql;
+use crate::store::any_of;
 use crate::text::{tag_name, without_nul};
+
+/// Above the first stretch of any reader: `recommended` and trends want 500 posts.
+const LONG_SKIP: usize = 600;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -82,7 +87,7 @@ pub struct FeedItem {
 /// A feed whose names have been looked up.
 pub struct Feed {
     pub(in crate::feeds) view: View,
-    pub(in crate::feeds) source: Source,
+    pub(in crate::feeds) origin: Origin,
     pub(in crate::feeds) filter: Filter,
     identity: Option<ListIdentity>,
     is_ascending: bool,
@@ -92,7 +97,7 @@ pub struct Feed {
     pub(in crate::feeds) follower: Option<i64>,
 }
 
-pub(in crate::feeds) enum Source {
+pub(in crate::feeds) enum Origin {
     /// Stored lists of one kind, merged.
     Lists(ListKind, Vec<i64>),
     Author(ListKind, Arc<AccountRecord>),
@@ -178,12 +183,12 @@ impl View {
                 let Some(account) = self.find_account(typed).await? else {
                     return Ok(nothing(filter));
                 };
-                let source = Source::Following(self.feeds().record(account.row.id).await?);
+                let origin = Origin::Following(self.feeds().record(account.row.id).await?);
                 let identity = ListIdentity::of("following", "", account.row.id);
                 let view = self.on_behalf_of(&account).await?;
                 Ok(Feed {
                     follower: Some(account.row.id),
-                    ..view.feed_of(source, identity, filter)
+                    ..view.feed_of(origin, identity, filter)
                 })
             }
             // Hidden or not: its subscribers must hear that its posts have gone.
@@ -193,7 +198,7 @@ impl View {
             }),
             // A thread outlives its first post, so that may be hidden.
             Selector::Thread(typed) => Ok(match self.find_any_post(typed).await? {
-                Some(root) => Feed { source: Source::Thread(root), ..nothing(filter) },
+                Some(root) => Feed { origin: Origin::Thread(root), ..nothing(filter) },
                 None => nothing(filter),
             }),
         }
@@ -201,18 +206,18 @@ impl View {
 
     pub(in crate::feeds) fn feed_of(
         &self,
-        source: Source,
+        origin: Origin,
         identity: ListIdentity,
         filter: Filter,
     ) -> Feed {
-        Feed { source, identity: Some(identity), ..self.empty_feed(filter) }
+        Feed { origin, identity: Some(identity), ..self.empty_feed(filter) }
     }
 
     pub(in crate::feeds) fn empty_feed(&self, filter: Filter) -> Feed {
-        let source = Source::Lists(ListKind::TopicNew, Vec::new());
+        let origin = Origin::Lists(ListKind::TopicNew, Vec::new());
         Feed {
             view: self.clone(),
-            source,
+            origin,
             filter,
             identity: None,
             is_ascending: false,
@@ -229,21 +234,21 @@ impl View {
     ) -> Feed {
         let (id, is_open) = (account.row.id, self.can_see_acts_of(&account));
         let own = |kind: ListKind| {
-            (Source::Author(kind, account), ListIdentity::of("list", "", kind.of(id)))
+            (Origin::Author(kind, account), ListIdentity::of("list", "", kind.of(id)))
         };
-        let (source, identity) = match kind {
+        let (origin, identity) = match kind {
             AuthorFeed::Blog => own(ListKind::Blog),
             AuthorFeed::Posts => own(ListKind::Posts),
             AuthorFeed::Replies => own(ListKind::Replies),
             AuthorFeed::RepliesReceived => own(ListKind::RepliesReceived),
             AuthorFeed::Media => own(ListKind::Media),
-            AuthorFeed::Likes => (Source::Likes(id), ListIdentity::of("likes", "", id)),
+            AuthorFeed::Likes => (Origin::Likes(id), ListIdentity::of("likes", "", id)),
         };
-        Feed { source, identity: is_open.then_some(identity), ..self.nested().empty_feed(filter) }
+        Feed { origin, identity: is_open.then_some(identity), ..self.nested().empty_feed(filter) }
     }
 
     pub fn replies(&self, post: &VisiblePost, sort: ReplySort, filter: Filter) -> Feed {
-        let id = post.record.row.id;
+        let id = post.record.outline.id;
         match sort {
             ReplySort::New => self.owned_list(ListKind::Children, id, filter),
             ReplySort::Top => self.owned_list(ListKind::ChildrenTop, id, filter),
@@ -259,7 +264,7 @@ impl View {
     }
 
     pub fn quotes(&self, post: &VisiblePost, filter: Filter) -> Feed {
-        self.owned_list(ListKind::Quotes, post.record.row.id, filter)
+        self.owned_list(ListKind::Quotes, post.record.outline.id, filter)
     }
 
     pub fn pinned(&self, community: &AccountRecord, filter: Filter) -> Feed {
@@ -279,7 +284,7 @@ impl View {
     fn owned_list(&self, kind: ListKind, owner: i64, filter: Filter) -> Feed {
         let list = kind.of(owner);
         self.nested().feed_of(
-            Source::Lists(kind, vec![list]),
+            Origin::Lists(kind, vec![list]),
             ListIdentity::of("list", "", list),
             filter,
         )
@@ -300,10 +305,10 @@ impl View {
             Sort::Recommended => ListKind::TopicRecommended,
         };
         let (ids, new_topics) = self.topic_ids(topics).await?;
-        let source = Source::Lists(kind, ids.into_iter().map(|topic| kind.of(topic)).collect());
+        let origin = Origin::Lists(kind, ids.into_iter().map(|topic| kind.of(topic)).collect());
         Ok(Feed {
             new_topics,
-            ..self.feed_of(source, ListIdentity::of("topic", name, kind as i64), filter)
+            ..self.feed_of(origin, ListIdentity::of("topic", name, kind as i64), filter)
         })
     }
 
@@ -337,9 +342,9 @@ impl Feed {
             .into_iter()
             .map(|post| post.ok().filter(|post| self.keeps(post)));
         let item = |post: VisiblePost| {
-            let reposted_by = match &self.source {
-                Source::Author(ListKind::Blog, owner)
-                    if !is_own_blog_post(&post.record.row, owner.row.id) =>
+            let reposted_by = match &self.origin {
+                Origin::Author(ListKind::Blog, owner)
+                    if !is_own_blog_post(&post.record.outline, owner.row.id) =>
                 {
                     Some(owner.clone())
                 }
@@ -347,8 +352,8 @@ impl Feed {
             };
             (FeedItem { post, reposted_by }, None)
         };
-        match &self.source {
-            Source::Following(follows) => {
+        match &self.origin {
+            Origin::Following(follows) => {
                 self.view.earliest_entries(follows, posts.collect()).await
             }
             _ => Ok(posts.map(|post| post.map(item)).collect()),
@@ -357,7 +362,7 @@ impl Feed {
 
     pub(in crate::feeds) fn keeps(&self, post: &VisiblePost) -> bool {
         self.is_open()
-            && !post.record.row.is_ad
+            && !post.record.outline.is_ad
             && self.filter.keeps(post)
             && !self.mutes(post.author.row.id)
     }
@@ -365,12 +370,33 @@ impl Feed {
     /// Whoever opens a muted account's own page wants to see it.
     pub(in crate::feeds) fn mutes(&self, author: i64) -> bool {
         self.view.audience().mutes(author)
-            && !matches!(&self.source, Source::Author(_, owner) if owner.row.id == author)
+            && !matches!(&self.origin, Origin::Author(_, owner) if owner.row.id == author)
+    }
+
+    pub(in crate::feeds) fn shuns(&self, account: i64) -> bool {
+        self.mutes(account) || self.view.audience().blocks(account)
+    }
+
+    /// One mute can hide any number of posts. So once the pager is skipping a long way, it rules
+    /// these out by their authors alone, which takes a tenth of the time and fills no cache.
+    async fn shunned_among(&self, posts: &[i64]) -> Result<HashSet<i64>> {
+        if posts.len() < LONG_SKIP || !self.view.audience().shuns_anyone() {
+            return Ok(HashSet::default());
+        }
+        let sql = sql!("SELECT id, author FROM post WHERE id = ANY($1) AND author IS NOT NULL");
+        let found = self
+            .view
+            .feeds()
+            .store
+            .reader()
+            .integers(sql, vec![any_of(posts.iter().copied())])
+            .await?;
+        Ok(found.into_iter().filter(|[_, author]| self.shuns(*author)).map(|[id, _]| id).collect())
     }
 
     /// Whether the feed's owner, if it has one, exists and can be seen.
     pub(in crate::feeds) fn is_open(&self) -> bool {
-        self.identity.is_some() || matches!(self.source, Source::Thread(_))
+        self.identity.is_some() || matches!(self.origin, Origin::Thread(_))
     }
 }
 
@@ -382,45 +408,44 @@ impl List for Feed {
     }
 
     fn walks_one_commit(&self) -> bool {
-        matches!(self.source, Source::Lists(kind, _) if kind.ranking().is_some())
+        matches!(self.origin, Origin::Lists(kind, _) if kind.ranking().is_some())
     }
 
     fn is_ascending(&self) -> bool {
         self.is_ascending
     }
 
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
-        match &self.source {
-            Source::Lists(kind, lists) if kind.ranking().is_some() => {
-                self.view.ranked_entries(lists, window, limit, as_of).await
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
+        match &self.origin {
+            Origin::Lists(kind, lists) if kind.ranking().is_some() => {
+                self.view.ranked_entries(lists, stretch).await
             }
-            Source::Lists(_, lists) => self.view.entries(lists, window, limit, as_of).await,
-            Source::Author(kind, owner) => {
-                self.view.entries(&[kind.of(owner.row.id)], window, limit, as_of).await
+            Origin::Lists(_, lists) => self.view.entries(lists, stretch).await,
+            Origin::Author(kind, owner) => {
+                self.view.entries(&[kind.of(owner.row.id)], stretch).await
             }
-            Source::Following(follows) => self.view.followed_entries(follows, window, limit).await,
-            Source::Thread(_) => Ok(Vec::new()),
-            Source::Likes(account) => self.view.liked(*account, window, limit, as_of).await,
-            Source::Search(phrases) => self.view.matches(phrases, window, limit).await,
+            Origin::Following(follows) => self.view.followed_entries(follows, stretch).await,
+            Origin::Thread(_) => Ok(Vec::new()),
+            Origin::Likes(account) => self.view.liked(*account, stretch).await,
+            Origin::Search(phrases) => self.view.matches(phrases, stretch).await,
         }
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<FeedItem>>> {
-        let items = self.items(&Candidate::ids(candidates)).await?;
+        let mut ids = Candidate::ids(candidates);
+        let shunned = self.shunned_among(&ids).await?;
+        ids.retain(|id| !shunned.contains(id));
+        let mut items = self.items(&ids).await?.into_iter();
         let belongs = |candidate: &Candidate, item: &FeedItem, at: Option<i64>| {
-            let is_placed_by_serial = !matches!(self.source, Source::Likes(_) | Source::Search(_));
-            (!is_placed_by_serial || item.post.record.row.serial == candidate.position.serial)
+            let is_placed_by_serial = !matches!(self.origin, Origin::Likes(_) | Origin::Search(_));
+            (!is_placed_by_serial || item.post.record.outline.serial == candidate.position.serial)
                 && !self.view.came_later(&item.post)
                 && at.is_none_or(|at| at == candidate.position.at)
         };
-        let admit = |(candidate, found): (&Candidate, Option<(FeedItem, _)>)| {
+        let admit = |candidate: &Candidate| {
+            let found = (!shunned.contains(&candidate.id)).then(|| items.next())??;
             found.filter(|(item, at)| belongs(candidate, item, *at)).map(|(item, _)| item)
         };
-        Ok(candidates.iter().zip(items).map(admit).collect())
+        Ok(candidates.iter().map(admit).collect())
     }
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::feeds::cache::records::{Blog, Follows};
-use crate::feeds::paging::cursor::{Cursor, Lift, ListIdentity, MAX_LIFTS, Walk};
+use crate::feeds::paging::cursor::{Cursor, Lift, ListIdentity, MAX_LIFTS};
 use crate::feeds::paging::pager::{List, read};
-use crate::feeds::paging::scan::{Candidate, Position, Window, scan};
+use crate::feeds::paging::scan::{Candidate, Position, Stretch, Window, scan};
 use crate::feeds::{
     AccountRecord, Feed, FeedItem, Filter, Page, Paging, Result, Selector, Sort, View,
 };
@@ -53,8 +53,10 @@ impl View {
             _ => (None, None),
         };
         let visible = read(&shared, Window::ALL, CANDIDATES, walk.unwrap_or(self.as_of())).await?;
-        let candidate =
-            |(position, item): (_, FeedItem)| Candidate { position, id: item.post.record.row.id };
+        let candidate = |(position, item): (_, FeedItem)| Candidate {
+            position,
+            id: item.post.record.outline.id,
+        };
         let candidates = visible.into_iter().take(CANDIDATES).map(candidate).collect();
         let mut list = Recommended { shared, account: account.row.id, follows, candidates };
         let lifts = match lifts {
@@ -103,7 +105,7 @@ impl Recommended {
         let since = Window { lower: Position { at: oldest, ..Position::MIN }, ..Window::ALL };
         let likes = view
             .probe(
-                sample.iter().map(|it| scan.probe(*it, since, LIKES_READ, view.as_of())).collect(),
+                sample.iter().map(|it| scan.probe(*it, view.stretch(since, LIKES_READ))).collect(),
             )
             .await?;
 
@@ -134,10 +136,11 @@ impl List for Recommended {
         true
     }
 
-    async fn candidates(&self, window: Window, limit: usize, _: Walk) -> Result<Vec<Candidate>> {
-        let is_inside = |it: &&Candidate| window.lower < it.position && it.position < window.upper;
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
+        let Window { upper, lower, .. } = stretch.window;
+        let is_inside = |it: &&Candidate| lower < it.position && it.position < upper;
         let mut inside = self.candidates.iter().filter(is_inside).copied().collect();
-        window.keep_first(&mut inside, limit);
+        stretch.keep_first(&mut inside);
         Ok(inside)
     }
 

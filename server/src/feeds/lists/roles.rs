@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use feedloom_entity::commit_log::Touched;
 use feedloom_entity::community_role::{self, Role};
 
 use crate::feeds::cache::{Cache, Caches, Record};
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Position, Window};
+use crate::feeds::paging::scan::{Candidate, Position, Stretch};
 use crate::feeds::{AccountRecord, Page, Paging, Result, View};
 use crate::store::{self, Session, tables};
 
@@ -29,6 +30,10 @@ fn position(row: &community_role::Model) -> Position {
 impl Record for Roles {
     fn cache(caches: &Caches) -> &Cache<Self> {
         &caches.roles
+    }
+
+    fn touched(by: &Touched) -> &[i64] {
+        &by.roles
     }
 
     async fn load(session: &Session, ids: &[i64]) -> store::Result<Vec<Self>> {
@@ -89,7 +94,7 @@ impl List for Listed<'_> {
         Some(ListIdentity::of("roles", "", self.community))
     }
 
-    async fn candidates(&self, window: Window, limit: usize, _: Walk) -> Result<Vec<Candidate>> {
+    async fn candidates(&self, Stretch { window, limit, .. }: Stretch) -> Result<Vec<Candidate>> {
         let rows = &self.roles.0;
         let inside = rows.partition_point(|row| position(row) <= window.lower)
             ..rows.partition_point(|row| position(row) < window.upper);

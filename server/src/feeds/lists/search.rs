@@ -6,15 +6,15 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
-use super::posts::Source;
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use super::posts::Origin;
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Position, Window};
+use crate::feeds::paging::scan::{Candidate, Position, Stretch};
 use crate::feeds::{AccountRecord, Error, Feed, Filter, Page, Paging, Result, View};
 use crate::rules::account_names;
+use crate::rules::search::Marker;
 use crate::store::search::{self, Keys};
-use crate::text::words::{self, Marker};
-use crate::text::{tag_name, without_nul};
+use crate::text::{tag_name, without_nul, words};
 
 const MAX_QUERY_BYTES: usize = 1024;
 /// Each is a pass over its part of the index. A Japanese sentence has one for each character.
@@ -68,14 +68,13 @@ impl View {
             .into_iter()
             .chain(filter.language.as_deref().map(Marker::Language));
         phrases.extend(narrowing.map(|marker| vec![marker.word()]));
-        Ok(self.feed_of(Source::Search(phrases), identity, filter))
+        Ok(self.feed_of(Origin::Search(phrases), identity, filter))
     }
 
     pub(in crate::feeds) async fn matches(
         &self,
         phrases: &[Vec<String>],
-        window: Window,
-        limit: usize,
+        Stretch { window, limit, .. }: Stretch,
     ) -> Result<Vec<Candidate>> {
         let keys =
             Keys { upper: window.upper.at, lower: window.lower.at, backward: window.backward };
@@ -119,21 +118,16 @@ impl List for Named<'_> {
         (!self.start.is_empty()).then(|| ListIdentity::of("names", &self.start, 0))
     }
 
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
+    async fn candidates(&self, stretch: Stretch) -> Result<Vec<Candidate>> {
         let bound = |fill, serial| {
             let (rank, at) = account_names::place(&self.start, fill);
             Position { rank, at, serial }
         };
-        let (upper, lower) =
-            (window.upper.min(bound(0, i64::MAX)), window.lower.max(bound(u8::MAX, i64::MIN)));
-        self.view
-            .entries(&[account_names::list()], Window { upper, lower, ..window }, limit, as_of)
-            .await
+        let (upper, lower) = (
+            stretch.window.upper.min(bound(0, i64::MAX)),
+            stretch.window.lower.max(bound(u8::MAX, i64::MIN)),
+        );
+        self.view.entries(&[account_names::list()], stretch.between(upper, lower)).await
     }
 
     async fn admit(&self, candidates: &[Candidate]) -> Result<Vec<Option<Self::Item>>> {

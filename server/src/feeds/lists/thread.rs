@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::feeds::paging::cursor::{ListIdentity, Walk};
+use crate::feeds::paging::cursor::ListIdentity;
 use crate::feeds::paging::pager::List;
-use crate::feeds::paging::scan::{Candidate, Position, Window, scan};
+use crate::feeds::paging::scan::{Candidate, Position, Stretch, Window, scan};
 use crate::feeds::{
     Error, Feed, Filter, Page, Paging, PostRecord, ReplySort, Result, Unavailable, View,
     VisiblePost,
@@ -104,7 +104,7 @@ impl Tree {
         Ok((parent, level))
     }
 
-    async fn fetch(&self, level: &mut Level, limit: usize, as_of: Walk) -> Result<()> {
+    async fn fetch(&self, level: &mut Level, limit: usize) -> Result<()> {
         // Not the stored list of replies, which lacks the deleted ones that others hang under.
         let scan = scan!(
             "SELECT CAST(0 AS BIGINT) AS rank, created_at, id AS serial, id FROM post WHERE parent = $1 \
@@ -114,7 +114,7 @@ impl Tree {
             &self.replies.view,
             Window { upper: Position::MAX, lower: level.after, backward: true },
         );
-        let found = view.merged(scan, &[level.parent], window, limit, as_of).await?;
+        let found = view.merged(scan, &[level.parent], view.stretch(window, limit)).await?;
         level.has_more = found.len() == limit;
         level.after = found.last().map_or(level.after, |last| last.position);
         level.fetched = view.post_records(&Candidate::ids(&found)).await?.into();
@@ -130,12 +130,7 @@ impl List for Tree {
     }
 
     /// A place here only names a post, whose own place in the thread says what follows it.
-    async fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> Result<Vec<Candidate>> {
+    async fn candidates(&self, Stretch { window, limit, .. }: Stretch) -> Result<Vec<Candidate>> {
         let mut top = match window.upper {
             Position::MAX => self.root.clone(),
             after => self.post_at(after.serial).await?,
@@ -156,7 +151,7 @@ impl List for Tree {
                     found.push(Candidate { position: place(&post), id: post.row.id });
                     levels.push(self.below(&post));
                 }
-                None if level.has_more => self.fetch(level, limit - found.len(), as_of).await?,
+                None if level.has_more => self.fetch(level, limit - found.len()).await?,
                 None => drop(levels.pop()),
             }
         }

@@ -9,8 +9,8 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::{oneshot, watch};
 
 use super::interest::{Interest, News};
-use crate::feeds::{AccountRecord, Feeds, Head, PostRecord};
-use crate::store::{self, Result, tables};
+use crate::feeds::{AccountRecord, Feeds, Head, PostRecord, Result};
+use crate::store::tables;
 
 /// How soon a commit by another process is noticed.
 const POLL: Duration = Duration::from_millis(25);
@@ -135,30 +135,21 @@ impl Feeds {
         let topics = tables::TOPICS
             .get(session, &Vec::from_iter(last.last_topic + 1..=head.last_topic))
             .await?;
-        let Some(commits) = tables::touched(session, last.commit, head.commit).await? else {
+        let Some(commits) = self.caches.touched(last.commit, head.commit) else {
             return Ok(None);
         };
-        let accounts: Vec<_> =
-            commits.iter().flat_map(|touched| &touched.accounts).copied().collect();
-        if accounts.len() > RECENT_CHANGES {
-            return Ok(None);
-        }
-        let name_keys = store::accounts::name_keys(session, accounts).await?;
         let topics = topics.into_iter().map(|topic| topic.name).collect();
         self.preload(&changes).await?;
-        Ok(Some(News::new(&changes, &commits, topics, name_keys.into_iter().collect())))
+        Ok(Some(News::new(&changes, &commits, topics)))
     }
 
     /// Subscribers wake together, and would each miss the cache and read the same post.
     async fn preload(&self, changes: &[Arc<change::Model>]) -> Result<()> {
         let first = changes.iter().take(CHANGES_PER_READ);
         let posts: Vec<_> = first.map(|change| change.post).filter(|post| *post > 0).collect();
-        if posts.is_empty() {
-            return Ok(());
-        }
-        let posts = self.caches.fill::<PostRecord>(self.store.reader(), &posts).await?;
-        let authors: Vec<_> = posts.iter().filter_map(|(_, post)| post.row.author).collect();
-        self.caches.fill::<AccountRecord>(self.store.reader(), &authors).await.map(drop)
+        let posts = self.records::<PostRecord>(&posts).await?;
+        let authors: Vec<_> = posts.iter().filter_map(|post| post.outline.author).collect();
+        self.records::<AccountRecord>(&authors).await.map(drop)
     }
 
     /// Some of the changes that follow `after`, up to `through`. `None` if the next one is gone.

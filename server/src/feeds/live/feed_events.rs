@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::interest::Interest;
 use super::{Events, LiveEvent, Reading, Watch};
-use crate::feeds::lists::posts::Source;
+use crate::feeds::lists::posts::Origin;
 use crate::feeds::paging::cursor::LiveCursor;
 use crate::feeds::{Feed, FeedItem, Filter, PostRecord, Result, Selector, View};
 use crate::rules::lists::ListKind;
@@ -46,12 +46,13 @@ impl Feed {
         let mut events = Vec::new();
         let mut threads = HashMap::default();
         for ((change, record), item) in changes.into_iter().zip(records).zip(items) {
-            if let Source::Thread(root) = self.source
+            if let Origin::Thread(root) = self.origin
                 && !self.view.is_below(&record, root, &mut threads).await?
             {
                 continue;
             }
-            let item = item.map(|(item, _)| item).filter(|_| record.row.serial == change.serial);
+            let item =
+                item.map(|(item, _)| item).filter(|_| record.outline.serial == change.serial);
             let holds = |listing: &Listing| {
                 self.reads(listing)
                     && self.filter.passes(change.network, &listing.languages, listing.labels.iter())
@@ -65,12 +66,14 @@ impl Feed {
                 (false, true, Some(item)) => LiveEvent::Added(item),
                 (true, true, Some(item)) => LiveEvent::Updated(item),
                 (true, false, Some(item))
-                    if matches!(self.source, Source::Following(_))
+                    if matches!(self.origin, Origin::Following(_))
                         && !self.is_shown_through(&item, &change.before) =>
                 {
                     continue;
                 }
-                (true, false, _) if !record.row.author.is_some_and(|author| self.shuns(author)) => {
+                (true, false, _)
+                    if !record.outline.author.is_some_and(|author| self.shuns(author)) =>
+                {
                     LiveEvent::Removed((change.post, change.serial))
                 }
                 _ => continue,
@@ -87,37 +90,33 @@ impl Feed {
             follower: self.follower,
             ..Default::default()
         };
-        match &self.source {
-            Source::Lists(_, lists) if self.is_open() => Interest { lists: lists.clone(), ..rest },
-            Source::Author(kind, owner) => Interest { lists: vec![kind.of(owner.row.id)], ..rest },
-            Source::Following(follows) => Interest { blogs: Some(follows.clone()), ..rest },
-            Source::Thread(_) => Interest { is_in_replies: true, ..rest },
+        match &self.origin {
+            Origin::Lists(_, lists) if self.is_open() => Interest { lists: lists.clone(), ..rest },
+            Origin::Author(kind, owner) => Interest { lists: vec![kind.of(owner.row.id)], ..rest },
+            Origin::Following(follows) => Interest { blogs: Some(follows.clone()), ..rest },
+            Origin::Thread(_) => Interest { is_in_replies: true, ..rest },
             _ => Interest::everything(),
         }
     }
 
     /// Whether any list of `listing` is one that this feed reads.
     fn reads(&self, listing: &Listing) -> bool {
-        listing.lists.iter().any(|&list| match &self.source {
-            Source::Lists(_, lists) => lists.contains(&list),
-            Source::Author(kind, owner) => list == kind.of(owner.row.id),
-            Source::Following(follows) => {
+        listing.lists.iter().any(|&list| match &self.origin {
+            Origin::Lists(_, lists) => lists.contains(&list),
+            Origin::Author(kind, owner) => list == kind.of(owner.row.id),
+            Origin::Following(follows) => {
                 ListKind::Blog.owner(list).is_some_and(|it| follows.contains(it) && !self.shuns(it))
             }
-            Source::Thread(_) => ListKind::Children.owner(list).is_some(),
+            Origin::Thread(_) => ListKind::Children.owner(list).is_some(),
             // No selector names these.
-            Source::Likes(_) | Source::Search(_) => false,
+            Origin::Likes(_) | Origin::Search(_) => false,
         })
     }
 
     fn is_shown_through(&self, item: &FeedItem, listing: &Listing) -> bool {
         let account = item.reposted_by.as_ref().unwrap_or(&item.post.author);
-        !matches!(self.source, Source::Following(_))
+        !matches!(self.origin, Origin::Following(_))
             || listing.lists.contains(&ListKind::Blog.of(account.row.id))
-    }
-
-    fn shuns(&self, account: i64) -> bool {
-        self.mutes(account) || self.view.audience().blocks(account)
     }
 }
 

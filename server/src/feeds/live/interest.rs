@@ -59,9 +59,8 @@ pub struct News {
 impl News {
     pub fn new(
         changes: &[Arc<change::Model>],
-        commits: &[Touched],
+        commits: &[Arc<Touched>],
         new_topics: HashSet<String>,
-        name_keys: HashSet<String>,
     ) -> Self {
         let listings = changes.iter().flat_map(|change| [&change.before, &change.after]);
         let lists: HashSet<_> = listings.flat_map(|listing| &listing.lists).copied().collect();
@@ -77,7 +76,11 @@ impl News {
                 .collect(),
             lists,
             new_topics,
-            name_keys,
+            name_keys: commits
+                .iter()
+                .flat_map(|touched| &touched.names)
+                .map(|key| key.trim().to_owned())
+                .collect(),
         }
     }
 
@@ -93,7 +96,7 @@ impl News {
             || interest.notified.is_some_and(|account| self.notified.contains(&account))
             || interest.lists.iter().any(|list| self.lists.contains(list))
             || interest.new_topics.iter().any(|name| self.new_topics.contains(name))
-            || interest.name_key.as_ref().is_some_and(|key| self.name_keys.contains(key))
+            || interest.name_key.as_ref().is_some_and(|key| self.name_keys.contains(key.trim()))
             || interest.blogs.as_ref().is_some_and(has_posted)
     }
 }

@@ -1,7 +1,7 @@
 //! The one pager: Relay arguments in, a full page out, for every kind of list.
 
 use super::cursor::{Cursor, Lift, ListIdentity, LiveCursor, PageCursor, Walk};
-use super::scan::{Candidate, Position, Window};
+use super::scan::{Candidate, Position, Stretch, Window};
 use crate::feeds::{Error, Result, View};
 
 pub const DEFAULT_PAGE_SIZE: usize = 20;
@@ -35,13 +35,8 @@ pub(in crate::feeds) trait List: Sync {
         false
     }
 
-    /// The first `limit` candidates of the window. Fewer means that there are no more.
-    fn candidates(
-        &self,
-        window: Window,
-        limit: usize,
-        as_of: Walk,
-    ) -> impl Future<Output = Result<Vec<Candidate>>> + Send;
+    /// Fewer than the limit means that there are no more.
+    fn candidates(&self, stretch: Stretch) -> impl Future<Output = Result<Vec<Candidate>>> + Send;
 
     /// For each candidate, its item if the asker may see it there.
     fn admit(
@@ -173,22 +168,22 @@ impl View {
 /// At least the first `count` items of the window that the asker may see, or all of them.
 pub(in crate::feeds) async fn read<L: List>(
     list: &L,
-    mut window: Window,
+    window: Window,
     count: usize,
     as_of: Walk,
 ) -> Result<Vec<(Position, L::Item)>> {
     // Some more, for the hidden.
-    let mut stride = count + count / 16 + 1;
+    let mut stretch = Stretch { window, limit: count + count / 16 + 1, as_of };
     let mut found = Vec::new();
     loop {
-        let candidates = list.candidates(window, stride, as_of).await?;
+        let candidates = list.candidates(stretch).await?;
         let items = candidates.iter().zip(list.admit(&candidates).await?);
         found.extend(items.filter_map(|(candidate, item)| Some((candidate.position, item?))));
-        let Some(last) = candidates.get(stride - 1).filter(|_| found.len() < count) else {
+        let Some(last) = candidates.get(stretch.limit - 1).filter(|_| found.len() < count) else {
             return Ok(found);
         };
-        window = window.beyond(last.position);
-        stride = (stride * 2).min(MAX_STRIDE);
+        stretch =
+            Stretch { limit: (stretch.limit * 2).min(MAX_STRIDE), ..stretch.beyond(last.position) };
         // SQLite never yields, and a long hidden stretch must not hold up other requests.
         tokio::task::yield_now().await;
     }

@@ -43,28 +43,40 @@ pub struct Window {
 
 impl Window {
     pub const ALL: Self = Self { upper: Position::MAX, lower: Position::MIN, backward: false };
+}
+
+/// The first `limit` candidates of a window, as of a commit.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch {
+    pub window: Window,
+    pub limit: usize,
+    pub as_of: Walk,
+}
+
+impl Stretch {
+    pub fn between(self, upper: Position, lower: Position) -> Self {
+        Self { window: Window { upper, lower, ..self.window }, ..self }
+    }
 
     /// What is left after reading through `position`.
     pub fn beyond(self, position: Position) -> Self {
-        if self.backward {
-            Self { lower: position, ..self }
-        } else {
-            Self { upper: position, ..self }
-        }
+        let Window { upper, lower, backward } = self.window;
+        if backward { self.between(upper, position) } else { self.between(position, lower) }
     }
 
     /// Merges candidates from several lists into the first `limit`, and returns the part of the
-    /// window in which any other could still displace one.
-    pub fn keep_first(self, found: &mut Vec<Candidate>, limit: usize) -> Self {
+    /// stretch in which any other could still displace one.
+    pub fn keep_first(self, found: &mut Vec<Candidate>) -> Self {
+        let Window { upper, lower, backward } = self.window;
         found.sort_by(|a, b| {
-            if self.backward { a.position.cmp(&b.position) } else { b.position.cmp(&a.position) }
+            if backward { a.position.cmp(&b.position) } else { b.position.cmp(&a.position) }
         });
         found.dedup_by_key(|candidate| candidate.position);
-        found.truncate(limit);
-        match found.get(limit - 1) {
+        found.truncate(self.limit);
+        match found.get(self.limit - 1) {
             None => self,
-            Some(last) if self.backward => Self { upper: last.position, ..self },
-            Some(last) => Self { lower: last.position, ..self },
+            Some(last) if backward => self.between(last.position, lower),
+            Some(last) => self.between(upper, last.position),
         }
     }
 }
@@ -117,8 +129,8 @@ impl Probe {
 }
 
 impl Scan {
-    pub fn probe(&'static self, owner: i64, window: Window, limit: usize, as_of: Walk) -> Probe {
-        let Window { upper, lower, backward } = window;
+    pub fn probe(&'static self, owner: i64, stretch: Stretch) -> Probe {
+        let Stretch { window: Window { upper, lower, backward }, limit, as_of } = stretch;
         Probe {
             sql: if backward { &self.backward } else { &self.forward },
             parameters: [
@@ -138,65 +150,64 @@ impl Scan {
 }
 
 impl View {
-    /// The first `limit` entries of these lists merged, leaving out those newer than `as_of`.
+    /// A stretch as of this view's own commit.
+    pub(in crate::feeds) fn stretch(&self, window: Window, limit: usize) -> Stretch {
+        Stretch { window, limit, as_of: self.as_of() }
+    }
+
+    /// A stretch of these lists merged, leaving out the entries that are newer than its commit.
     pub(in crate::feeds) async fn entries(
         &self,
         lists: &[i64],
-        window: Window,
-        limit: usize,
-        as_of: Walk,
+        stretch: Stretch,
     ) -> Result<Vec<Candidate>> {
         let scan = scan!(
             "SELECT rank, at, serial, post FROM feed_entry WHERE list = $1 \
              AND (rank, at, serial) < ($3, $4, $5) AND (rank, at, serial) > ($6, $7, $8) AND since <= $9"
             order by "rank", "at", "serial"
         );
-        self.merged(scan, lists, window, limit, as_of).await
+        self.merged(scan, lists, stretch).await
     }
 
-    /// The first `limit` candidates that `scan` finds for all of `owners` together.
+    /// The stretch that `scan` finds for all of `owners` together.
     pub(in crate::feeds) async fn merged(
         &self,
         scan: &'static Scan,
         owners: &[i64],
-        window: Window,
-        limit: usize,
-        as_of: Walk,
+        stretch: Stretch,
     ) -> Result<Vec<Candidate>> {
-        let mut found = self
-            .probe(owners.iter().map(|owner| scan.probe(*owner, window, limit, as_of)).collect())
-            .await?;
-        window.keep_first(&mut found, limit);
+        let mut found =
+            self.probe(owners.iter().map(|owner| scan.probe(*owner, stretch)).collect()).await?;
+        stretch.keep_first(&mut found);
         Ok(found)
     }
 
-    /// Like [`View::entries`], with the posts that have moved since `walk` began at their old places.
+    /// Like [`View::entries`], with the posts that have moved since the walk began at their old places.
     pub(in crate::feeds) async fn ranked_entries(
         &self,
         lists: &[i64],
-        window: Window,
-        limit: usize,
-        walk: Walk,
+        stretch: Stretch,
     ) -> Result<Vec<Candidate>> {
         let scan = scan!(
             "SELECT rank, at, serial, post FROM past_entry WHERE era = $10 AND list = $1 \
              AND (rank, at, serial) < ($3, $4, $5) AND (rank, at, serial) > ($6, $7, $8) AND since <= $9 AND until > $9"
             order by "rank", "at", "serial"
         );
+        let walk = stretch.as_of;
         if walk.commit == self.head().commit && lists.len() == 1 {
             // It finds nothing once there has been another commit. Otherwise nothing has moved.
             let unmoved = scan!(
                 "SELECT rank, at, serial, post FROM feed_entry WHERE (SELECT last_commit FROM head) = $9 AND list = $1 \
                  AND (rank, at, serial) < ($3, $4, $5) AND (rank, at, serial) > ($6, $7, $8)" order by "rank", "at", "serial"
             );
-            let found = self.merged(unmoved, lists, window, limit, walk).await?;
+            let found = self.merged(unmoved, lists, stretch).await?;
             if !found.is_empty() {
                 return Ok(found);
             }
         }
         // No transaction is needed: whatever had moved when the entries were read is in the history
         // by the time that is, and one that moved in between is merged with itself.
-        let mut found = self.entries(lists, window, limit, walk).await?;
+        let mut found = self.entries(lists, stretch).await?;
         let head = read_head(&self.feeds().store).await?;
         if walk.era < head.oldest_era {
             return Err(Error::CursorExpired(
@@ -204,13 +215,13 @@ impl View {
             ));
         }
         if head.commit > walk.commit {
-            let contested = window.keep_first(&mut found, limit);
+            let contested = stretch.keep_first(&mut found);
             let eras = (walk.era..=head.era).map(|era| Walk { era, ..walk });
             let probes = eras.flat_map(|as_of| {
-                lists.iter().map(move |list| scan.probe(*list, contested, limit, as_of))
+                lists.iter().map(move |list| scan.probe(*list, Stretch { as_of, ..contested }))
             });
             found.extend(self.probe(probes.collect()).await?);
-            window.keep_first(&mut found, limit);
+            stretch.keep_first(&mut found);
         }
         Ok(found)
     }

@@ -16,7 +16,7 @@ use crate::reference;
 use crate::reference::permalink;
 use crate::rules::reputation;
 use crate::rules::visibility::active_labels;
-use crate::source::app::DateTime;
+use crate::time::DateTime;
 
 pub struct Account {
     view: View,

@@ -2,7 +2,7 @@ use async_graphql::{Enum, ID, SimpleObject};
 
 use super::label::LabelEvent;
 use crate::feeds::{LoggedAction, View};
-use crate::source::app::DateTime;
+use crate::time::DateTime;
 
 /// What an action does.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]

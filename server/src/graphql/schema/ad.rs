@@ -11,7 +11,7 @@ use super::post::Post;
 use crate::feeds::{ListedAd, PostRecord, View};
 use crate::graphql::text_budget::TextBudget;
 use crate::rules::ads;
-use crate::source::app::DateTime;
+use crate::time::DateTime;
 
 /// Where an ad stands at some time.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]

@@ -9,7 +9,7 @@ use async_graphql::{
 };
 
 use crate::feeds;
-use crate::source::app::DateTime;
+use crate::time::DateTime;
 use crate::time::{self, Micros};
 
 /// Where an account or a post comes from.

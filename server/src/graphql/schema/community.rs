@@ -13,7 +13,7 @@ use crate::event::LinkKind;
 use crate::feeds::{AccountList, AccountRecord, AdList, MAX_PAGE_SIZE, Paging, Standing, View};
 use crate::graphql::error::{Result, or_null};
 use crate::graphql::text_budget::TextBudget;
-use crate::source::app::DateTime;
+use crate::time::DateTime;
 
 pub struct Community {
     view: View,

@@ -4,7 +4,7 @@ use feedloom_entity::label::Verdict;
 use super::action::Action;
 use crate::feeds::{LoggedLabel, View};
 use crate::graphql::error::or_null;
-use crate::source::app::DateTime;
+use crate::time::DateTime;
 
 /// A moderation label that is in force.
 #[derive(SimpleObject)]

@@ -46,7 +46,7 @@ impl Node {
         Ok(match postcard::take_from_bytes(&bytes) {
             Ok((NodeId::Post { id, serial }, [])) => {
                 let post =
-                    view.post(id).await?.ok().filter(|post| post.record.row.serial == serial);
+                    view.post(id).await?.ok().filter(|post| post.record.outline.serial == serial);
                 post.map(|post| Post::new(view, post).into())
             }
             Ok((NodeId::Account(id), [])) => {

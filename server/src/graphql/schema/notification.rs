@@ -6,7 +6,7 @@ use super::node::opaque_id;
 use super::post::Post;
 use super::subscription::{FeedEventKind, describe};
 use crate::feeds::{self, LiveUpdate, NotificationWatch, Page, View};
-use crate::source::app::DateTime;
+use crate::time::DateTime;
 
 /// What someone did. A post that does several of the first three is of the first kind that fits.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]

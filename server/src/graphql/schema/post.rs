@@ -13,12 +13,13 @@ use super::label::Label;
 use super::node::NodeId;
 use super::post_result::PostResult;
 use crate::event::{FULL_STRENGTH, LinkKind};
-use crate::feeds::{AccountList, Paging, PostRecord, View, VisiblePost};
+use crate::feeds::{AccountList, Paging, PostRows, View, VisiblePost};
 use crate::graphql::error::{Result, or_null};
 use crate::graphql::text_budget::TextBudget;
 use crate::reference::permalink;
-use crate::source::app::DateTime;
-use crate::text::{chain_body, excerpt};
+use crate::rules::chain_body;
+use crate::text::excerpt;
+use crate::time::DateTime;
 
 pub struct Post {
     view: View,
@@ -30,7 +31,7 @@ impl Post {
         Self { view: view.clone(), post }
     }
 
-    fn record(&self) -> &PostRecord {
+    fn record(&self) -> &PostRows {
         &self.post.record
     }
 
@@ -83,7 +84,7 @@ impl Post {
 
     /// Its start as one line of at most 280 characters, without a chain's Markdown and HTML.
     async fn excerpt(&self, ctx: &Context<'_>) -> String {
-        let PostRecord { row, content, .. } = self.record();
+        let PostRows { row, content, .. } = self.record();
         if TextBudget::admits(ctx, excerpt::cost(row.network, &content.text)) {
             excerpt::of(row.network, &content.text)
         } else {
@@ -100,7 +101,7 @@ impl Post {
 
     /// The references of the accounts that it mentions, whether or not they exist.
     async fn mentions(&self, ctx: &Context<'_>) -> Vec<String> {
-        let PostRecord { row, content, .. } = self.record();
+        let PostRows { row, content, .. } = self.record();
         let marked = content.facets.iter().filter(|facet| facet.kind == FacetKind::Mention);
         let mut mentions = match row.network.is_chain() {
             _ if !TextBudget::admits(ctx, content.text.len()) => Vec::new(),
@@ -325,7 +326,7 @@ impl Post {
 
     /// What an app gave as `extra`. On a chain, the post's JSON under `metadata`, and on Hive also `rshares`, `pendingPayout` and `paidOut`.
     async fn extra(&self, ctx: &Context<'_>) -> Option<Json<Value>> {
-        let PostRecord { row, content, tally, .. } = self.record();
+        let PostRows { row, content, tally, .. } = self.record();
         let stored = content.extra.as_ref().filter(|it| TextBudget::admits(ctx, it.len()));
         let mut extra = stored.and_then(|json| serde_json::from_str::<Value>(json).ok());
         if row.network == feedloom_entity::Network::Hive {

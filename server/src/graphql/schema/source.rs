@@ -1,7 +1,7 @@
 use async_graphql::SimpleObject;
 
-use crate::source::app::DateTime;
 use crate::source::status::Status;
+use crate::time::DateTime;
 
 /// A network or a labeler that this server follows live.
 #[derive(SimpleObject)]

@@ -72,7 +72,7 @@ impl Batch<'_> {
         let pair = self.open_pair(key);
         (pair.turn, pair.is_old_news) = (Some(turn), is_old_news);
         let (key, strength, version) = (action.key.clone(), action.strength, event.version);
-        pair.now.push(Link {
+        pair.add(Link {
             actor,
             target,
             key,

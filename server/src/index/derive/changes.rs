@@ -8,6 +8,7 @@ use crate::event::LinkKind;
 use crate::index::batch::{Batch, PairKey, next_id};
 use crate::index::rows::Pair;
 use crate::rules::lists::{repost_entry, timed_lists};
+use crate::store::Result;
 
 /// A change in the making: of a post, by id and serial, or of one account's repost of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +39,7 @@ impl Note {
 
 impl Batch<'_> {
     /// Whether subscribers would want to hear what happened to this post.
-    pub(super) fn is_news(&self, id: i64) -> bool {
+    fn is_news(&self, id: i64) -> bool {
         let [before, now] = [self.posts.before(id), &self.posts[id]];
         (before.shown || (now.shown && !self.old_news.contains(&id)))
             && (self.contents.is_changed(id)
@@ -55,8 +56,15 @@ impl Batch<'_> {
         pair.listed()[0].is_none() && (pair.is_old_news || (pair.turn.is_none() && has_old_post))
     }
 
-    pub(super) fn changes(&mut self) -> Vec<change::Model> {
+    pub(super) async fn changes(&mut self) -> Result<Vec<change::Model>> {
         let news: HashSet<_> = self.review.keys().copied().filter(|id| self.is_news(*id)).collect();
+        // News of a post also goes to those who follow its reposters.
+        let stored: Vec<_> = news.iter().copied().filter(|id| !self.posts.is_new(*id)).collect();
+        self.load_links_to(LinkKind::Repost, &stored).await?;
+        Ok(self.rows_for(&news))
+    }
+
+    fn rows_for(&mut self, news: &HashSet<i64>) -> Vec<change::Model> {
         let mut notes = HashMap::<Subject, Note>::default();
         let sides = |id| {
             [self.posts.before(id), &self.posts[id]]
@@ -65,7 +73,7 @@ impl Batch<'_> {
                 .filter(|(_, post)| post.shown)
         };
 
-        for &id in &news {
+        for &id in news {
             let before = self.posts.before(id);
             for (side, post) in sides(id) {
                 let note = notes

@@ -153,10 +153,12 @@ impl Batch<'_> {
     pub(super) fn rank_posts(&mut self) {
         let commit = self.head.last_commit;
         for id in self.changed_posts() {
-            let (post, is_replaced) = (&self.posts[id], self.is_replaced(id));
+            let post = &self.posts[id];
+            let enters_lists =
+                self.is_replaced(id) || (self.posts.before(id).withheld && !post.withheld);
             for ranking in Ranking::ALL.into_iter().filter(|_| post.is_live()) {
                 let rank = ranking::score(ranking, post, &self.tallies[id]).rank();
-                if is_replaced || rank != ranking.recorded(&self.tallies[id]).0 {
+                if enters_lists || rank != ranking.recorded(&self.tallies[id]).0 {
                     ranking.record(self.tallies.edit(id), (rank, commit));
                 }
             }

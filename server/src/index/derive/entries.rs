@@ -28,6 +28,10 @@ impl Batch<'_> {
             let (old, new) = (self.posts.before(id), &self.posts[id]);
             before.extend(ranked_entries(old, self.tallies.before(id)));
             after.extend(ranked_entries(new, &self.tallies[id]));
+            // It may be back before a walk that is under way gets to it.
+            if new.withheld && old.serial == new.serial {
+                changes.superseded.extend(before.iter().filter_map(|entry| self.past_entry(entry)));
+            }
             if self.posts.is_changed(id) {
                 before.extend(timed_entries(old));
                 after.extend(timed_entries(new));
@@ -49,6 +53,13 @@ impl Batch<'_> {
             .superseded
             .sort_unstable_by_key(|entry| (entry.list, entry.rank, entry.at, entry.serial));
         changes
+    }
+
+    /// `None` until a server has opened the store, as no walk can need it.
+    fn past_entry(&self, left: &feed_entry::Model) -> Option<past_entry::Model> {
+        let (&feed_entry::Model { list, rank, at, serial, post, since }, head) = (left, &self.head);
+        let (era, until) = (head.era, head.last_commit);
+        head.served.then_some(past_entry::Model { era, list, rank, at, serial, until, post, since })
     }
 
     fn compare_names(&self, changes: &mut EntryChanges) {
@@ -83,19 +94,8 @@ impl Batch<'_> {
                 if key(&old) == key(&new) {
                     continue;
                 }
-                if self.head.served && old.serial == new.serial && old.rank != new.rank {
-                    let feed_entry::Model { list, rank, at, serial, post, since } = old;
-                    let era = self.head.era;
-                    changes.superseded.push(past_entry::Model {
-                        era,
-                        list,
-                        rank,
-                        at,
-                        serial,
-                        until: commit,
-                        post,
-                        since,
-                    });
+                if old.serial == new.serial && old.rank != new.rank {
+                    changes.superseded.extend(self.past_entry(&old));
                 }
                 changes.removed.push(old);
             }

@@ -44,7 +44,8 @@ impl Batch<'_> {
         self.count_links().await?;
         self.count_replies().await?;
         self.rank_posts();
-        let changes = if self.head.served { self.changes() } else { Vec::new() };
-        Ok(Derived { entries: self.entry_changes(), changes, is_settling })
+        let entries = self.entry_changes();
+        let changes = if self.head.served { self.changes().await? } else { Vec::new() };
+        Ok(Derived { entries, changes, is_settling })
     }
 }

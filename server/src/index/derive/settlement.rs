@@ -1,7 +1,7 @@
 //! Catching up with a change to a whole account or to a much-liked post, a bounded number of rows per batch.
 //!
 //! Readers hide it at once, by the visibility rule. This brings its rows under review, so
-//! that counts follow and subscribers hear.
+//! that counts and lists follow, and subscribers hear.
 
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::post::State;
@@ -14,6 +14,8 @@ use crate::store::{Result, Sql, tables};
 
 /// A batch of this many holds other writers up for about a tenth of a second.
 const ROWS_PER_BATCH: i64 = 5000;
+/// A post counts as this many, as its entries and its words may go or return with it.
+const ROWS_PER_POST: i64 = 5;
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -35,7 +37,11 @@ const ACCOUNT_STAGES: [Stage; 9] = [
     Stage::LinksFrom(LinkKind::Block),
 ];
 
-const POST_STAGES: [Stage; 2] = [Stage::LinksTo(LinkKind::Vote), Stage::LinksTo(LinkKind::Stake)];
+const POST_STAGES: [Stage; 3] = [
+    Stage::LinksTo(LinkKind::Repost),
+    Stage::LinksTo(LinkKind::Vote),
+    Stage::LinksTo(LinkKind::Stake),
+];
 
 fn next_stage(settlement: &settlement::Model) -> Option<Stage> {
     let stages: &[_] = match settlement.subject_kind {
@@ -49,8 +55,11 @@ impl Stage {
     /// Takes the subject, a limit, and the id and time to continue after. Gives ids and times.
     fn sql(self) -> &'static Sql {
         match self {
-            Self::Posts => tables::POSTS
-                .sql("SELECT id, CAST($4 AS BIGINT) FROM {table} WHERE author = $1 AND id > $3 ORDER BY id LIMIT $2"),
+            // The last first, as first pages show those.
+            Self::Posts => tables::POSTS.sql(
+                "SELECT id, CAST($4 AS BIGINT) FROM {table} WHERE author = $1 \
+                 AND id < COALESCE(NULLIF($3, 0), 9223372036854775807) ORDER BY id DESC LIMIT $2",
+            ),
             Self::LinksFrom(kind) => tables::links(kind).sql(
                 "SELECT target, CAST($4 AS BIGINT) FROM {table} WHERE actor = $1 AND target > $3 ORDER BY target LIMIT $2",
             ),
@@ -70,7 +79,9 @@ fn standing(account: &account::Model) -> impl PartialEq {
     let labels: Vec<_> = active_labels(&account.labels)
         .map(|label| (label.value.as_str(), label.community))
         .collect();
-    (Audience::default().actor_absence(account).is_none(), labels, account.void_before)
+    let is_seen =
+        [Audience::default(), Audience::WIDEST].map(|it| it.actor_absence(account).is_none());
+    (is_seen, labels, account.void_before)
 }
 
 impl Batch<'_> {
@@ -100,8 +111,10 @@ impl Batch<'_> {
         for settlement in &mut queue {
             while let Some(stage) = next_stage(settlement).filter(|_| budget > 0) {
                 let subject = settlement.subject;
+                let weight = if let Stage::Posts = stage { ROWS_PER_POST } else { 1 };
+                let limit = (budget + weight - 1) / weight;
                 let parameters =
-                    [subject, budget, settlement.after_id, settlement.after_at].map(Into::into);
+                    [subject, limit, settlement.after_id, settlement.after_at].map(Into::into);
                 let rows = self.session.integers::<2>(stage.sql(), parameters.into()).await?;
                 for &[id, at] in &rows {
                     (settlement.after_id, settlement.after_at) = (id, at);
@@ -115,7 +128,7 @@ impl Batch<'_> {
                         }
                     }
                 }
-                budget -= rows.len() as i64;
+                budget -= weight * rows.len() as i64;
                 if budget > 0 {
                     *settlement =
                         at_start_of(settlement.stage + 1, settlement.subject_kind, subject);
@@ -133,14 +146,14 @@ impl Batch<'_> {
         Ok(!pending.is_empty() || finished.len() >= 1000)
     }
 
-    /// Takes out of `posts` those that have gone with more votes than a batch should hold, and
-    /// leaves their votes to later batches. Returns whether there were any.
-    pub(super) async fn settle_votes_later(&mut self, posts: &mut Vec<i64>) -> Result<bool> {
+    /// Takes out of `posts` those that have gone with more links than a batch should hold, and
+    /// leaves their links to later batches. Returns whether there were any.
+    pub(super) async fn settle_links_later(&mut self, posts: &mut Vec<i64>) -> Result<bool> {
         self.tallies.load(self.session, posts.iter().copied()).await?;
         let is_large = |id: &mut i64| {
             let tally = &self.tallies[*id];
             self.posts[*id].state == State::Deleted
-                && tally.likes + tally.downvotes > ROWS_PER_BATCH
+                && tally.likes + tally.downvotes + tally.reposts > ROWS_PER_BATCH
         };
         let later: Vec<_> = posts
             .extract_if(.., is_large)

@@ -14,6 +14,7 @@ use crate::store::Result;
 #[derive(Debug, Default, PartialEq)]
 pub struct PostStanding {
     shown: bool,
+    withheld: bool,
     shown_labels: Vec<String>,
     quoted_author: Option<i64>,
     /// Points and merit.
@@ -23,15 +24,15 @@ pub struct PostStanding {
 
 impl PostStanding {
     pub fn is_recorded_on(&self, post: &post::Model) -> bool {
-        (self.shown, &self.shown_labels, self.quoted_author)
-            == (post.shown, &post.shown_labels, post.quoted_author)
+        (self.shown, self.withheld, &self.shown_labels, self.quoted_author)
+            == (post.shown, post.withheld, &post.shown_labels, post.quoted_author)
             && self.to_parent == (post.reply_points, post.reply_merit)
             && self.to_quoted == (post.quote_points, post.quote_merit)
     }
 
     fn record_on(self, post: &mut post::Model) {
-        (post.shown, *post.shown_labels, post.quoted_author) =
-            (self.shown, self.shown_labels, self.quoted_author);
+        (post.shown, post.withheld, *post.shown_labels, post.quoted_author) =
+            (self.shown, self.withheld, self.shown_labels, self.quoted_author);
         (post.reply_points, post.reply_merit) = self.to_parent;
         (post.quote_points, post.quote_merit) = self.to_quoted;
     }
@@ -43,12 +44,14 @@ pub fn post_standing<'a>(
     other_post: impl Fn(i64) -> &'a post::Model,
 ) -> PostStanding {
     let quoted_author = post.quoted.and_then(|quoted| other_post(quoted).author);
-    let Some(author) = author.filter(|_| Audience::default().post_absence(post, author).is_none())
-    else {
-        return PostStanding { quoted_author, ..Default::default() };
+    let outline = post.into();
+    let is_seen_by = |audience: Audience| audience.post_absence(&outline, author).is_none();
+    let Some(author) = author.filter(|_| is_seen_by(Audience::default())) else {
+        let withheld = post.is_live() && !is_seen_by(Audience::WIDEST);
+        return PostStanding { withheld, quoted_author, ..Default::default() };
     };
     let mut shown_labels: Vec<_> =
-        post_labels(post, author).map(|label| label.value.clone()).collect();
+        post_labels(&outline, author).map(|label| label.value.clone()).collect();
     shown_labels.sort_unstable();
     let given = |target: Option<i64>| {
         target.map(&other_post).map_or((0, 0), |it| {
@@ -57,6 +60,7 @@ pub fn post_standing<'a>(
     };
     PostStanding {
         shown: true,
+        withheld: false,
         shown_labels,
         quoted_author,
         to_parent: given(post.hangs_under()),
@@ -128,23 +132,20 @@ impl Batch<'_> {
                 standing.record_on(post);
             }
         }
-        Ok(())
+        // Search takes these back, and needs their words.
+        let is_back = |id: &i64| self.posts.before(*id).withheld && self.posts[*id].is_in_lists();
+        self.contents.load(self.session, self.review.keys().copied().filter(is_back)).await
     }
 
     /// Returns whether it left any for later batches.
     pub(super) async fn load_links_under_review(&mut self) -> Result<bool> {
         let stored = self.review.keys().copied().filter(|id| !self.posts.is_new(*id));
-        let (mut replaced, kept): (Vec<_>, Vec<_>) =
-            stored.partition(|id| self.is_replaced(*id) || self.clearings.contains_key(id));
-        self.load_links_to(LinkKind::Repost, &replaced).await?;
-        let is_settling = self.settle_votes_later(&mut replaced).await?;
-        for kind in [LinkKind::Vote, LinkKind::Stake] {
+        let mut replaced: Vec<_> =
+            stored.filter(|id| self.is_replaced(*id) || self.clearings.contains_key(id)).collect();
+        let is_settling = self.settle_links_later(&mut replaced).await?;
+        for kind in LinkKind::ALL.into_iter().filter(|kind| kind.targets_post()) {
             self.load_links_to(kind, &replaced).await?;
         }
-        // News of a post also goes to those who follow its reposters.
-        let news: Vec<_> =
-            kept.into_iter().filter(|id| self.head.served && self.is_news(*id)).collect();
-        self.load_links_to(LinkKind::Repost, &news).await?;
         Ok(is_settling)
     }
 

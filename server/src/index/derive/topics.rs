@@ -30,7 +30,7 @@ impl Batch<'_> {
                 name: name.to_owned(),
             })
             .collect();
-        tables::TOPICS.put(self.session, &new).await?;
+        tables::TOPICS.add(self.session, &new).await?;
         ids.extend(new.into_iter().map(|topic| (topic.name, topic.id)));
 
         let ids_of = |names: &[String]| {

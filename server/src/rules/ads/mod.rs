@@ -8,7 +8,7 @@ use feedloom_entity::ad::{self, State};
 use feedloom_entity::ad_settings;
 use serde_json::Value;
 
-pub use self::steps::{Bid, Market, Payment, Setting, Step};
+pub use self::steps::Market;
 use crate::time::{Micros, SECOND};
 
 const MINUTE: Micros = 60 * SECOND;

@@ -1,57 +1,16 @@
 //! The steps that move an ad from state to state. An invalid one changes nothing.
 
-use feedloom_entity::ad::{self, State, Token};
+use feedloom_entity::ad::{self, State};
 use feedloom_entity::ad_settings;
 use feedloom_entity::community_role::Role;
 
 use super::{MINUTE, Status, delay, run_minutes, slot};
-use crate::event::Reason;
+use crate::event::{Bid, Payment, Reason, Setting, Step};
 use crate::time::Micros;
 
 /// Prices are compared in billionths of a token a minute.
 const PRICE_SCALE: i64 = 1_000_000;
 const WRONG_STATE: Reason = "an ad step that the ad's state does not allow";
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Step {
-    Submit(Bid),
-    Bid(Bid),
-    Approve { notes: String, starts_at: Option<Micros> },
-    Reject { notes: String },
-    Withdraw,
-    Fund(Payment),
-}
-
-/// What is left out of a later bid stays as it was.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Bid {
-    pub amount: i64,
-    pub token: Token,
-    pub minutes: Option<i64>,
-    pub starts_at: Option<Micros>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Payment {
-    pub amount: i64,
-    pub token: Token,
-    /// It went to `null`, and not to the community.
-    pub is_burned: bool,
-}
-
-/// `None` removes a limit.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Setting {
-    Enabled(bool),
-    Token(Token),
-    Burn(bool),
-    MinBid(Option<i64>),
-    MinTimeBid(Option<i64>),
-    MaxTimeBid(Option<i64>),
-    MaxTimeActive(Option<i64>),
-    ScheduledDelay(Option<i64>),
-    ScheduledTimeout(Option<i64>),
-}
 
 impl Setting {
     pub fn apply(self, settings: &mut ad_settings::Model) {

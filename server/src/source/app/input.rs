@@ -3,7 +3,8 @@
 use async_graphql::{Enum, InputObject, Json, OneofObject};
 use serde::{Deserialize, Serialize};
 
-use super::scalars::{DateTime, Id};
+use super::id::Id;
+use crate::time::DateTime;
 
 /// Something that happened in your app. Give exactly one field.
 #[derive(Debug, OneofObject, Deserialize, Serialize)]

@@ -5,7 +5,7 @@ use feedloom_entity::post_content::{Facet, FacetKind};
 use linkify::{Link, LinkFinder};
 use unicode_normalization::char::is_combining_mark;
 
-use crate::{reference, web};
+use crate::{outbound, reference};
 
 /// Longer runs are not names that anyone typed.
 const MAX_NAME_BYTES: usize = 256;
@@ -15,7 +15,7 @@ fn is_word(c: char) -> bool {
 }
 
 fn is_web_link(link: &Link) -> bool {
-    web::http_url(link.as_str()).is_some()
+    outbound::http_url(link.as_str()).is_some()
 }
 
 /// In the order of the text. None overlaps another.

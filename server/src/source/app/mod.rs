@@ -1,23 +1,23 @@
 //! An app's own events.
 
+mod id;
 mod input;
 mod markup;
-mod scalars;
 
 use feedloom_entity::Network;
 use feedloom_entity::account::Profile;
 use feedloom_entity::label::SubjectKind;
 use feedloom_entity::post_content::{FacetKind, LinkCard, Media};
 
+pub use id::Id;
 pub use input::*;
-pub use scalars::{DateTime, Id};
 
 use super::{Decoded, Decoder};
 use crate::event::{Action, Draft, Event, FULL_STRENGTH, Label, LinkKind, Reason};
 use crate::text::json;
 use crate::text::{tag_name, tag_names, without_nul};
-use crate::time::{self, Micros};
-use crate::{reference, web};
+use crate::time::{self, DateTime, Micros};
+use crate::{outbound, reference};
 
 pub struct AppDecoder;
 
@@ -136,7 +136,7 @@ fn draft(post: PostInput) -> Result<Draft, Reason> {
 /// Front ends put these in links, where any other scheme could run a script.
 fn web_url(url: String) -> Result<String, Reason> {
     Some(without_nul(url))
-        .filter(|url| web::http_url(url).is_some())
+        .filter(|url| outbound::http_url(url).is_some())
         .ok_or("a `url` must start with https:// or http://")
 }
 

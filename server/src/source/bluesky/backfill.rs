@@ -13,9 +13,9 @@ use super::repository::{Contents, MAX_BYTES, Repository};
 use super::syntax::{self, AccountName, Did};
 use crate::event::{Action, Event};
 use crate::index::Writer;
+use crate::outbound::{self, Backoff, Fault};
 use crate::store::{Store, accounts};
 use crate::time::Micros;
-use crate::web::{self, Backoff, Fault};
 use crate::{reference, time};
 
 const TRIES: usize = 4;
@@ -112,14 +112,17 @@ impl Backfill<'_> {
         };
         let request = self.directory.ask_pds(document, "com.atproto.sync.getLatestCommit")?;
         // If the PDS will not say, fetching the repository says why.
-        let latest = web::json::<LatestCommit>(request.query(&[("did", did)])).await;
+        let latest = outbound::json::<LatestCommit>(request.query(&[("did", did)])).await;
         Ok(latest.is_ok_and(|latest| syntax::version(latest.rev) == loaded))
     }
 
     async fn download(&self, document: &Document) -> Result<Vec<u8>, Fault> {
         let request = self.directory.ask_pds(document, "com.atproto.sync.getRepo")?;
-        web::bytes(request.query(&[("did", &document.id)]).timeout(DOWNLOAD_TIMEOUT), MAX_BYTES)
-            .await
+        outbound::bytes(
+            request.query(&[("did", &document.id)]).timeout(DOWNLOAD_TIMEOUT),
+            MAX_BYTES,
+        )
+        .await
     }
 }
 

@@ -8,8 +8,8 @@ use reqwest_websocket::{Bytes, Message, WebSocket};
 use shrike::cbor::{Decoder, Value};
 use tokio::time::timeout;
 
+use crate::outbound::Fault;
 use crate::text::printable;
-use crate::web::Fault;
 
 /// The messages of a stream that may be quiet for days. It fails if a ping gets no answer.
 pub fn messages(

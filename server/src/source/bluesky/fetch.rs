@@ -6,9 +6,9 @@ use serde_json::value::RawValue;
 use super::identity::{Directory, Document};
 use super::records::{Collection, Write};
 use crate::event::Event;
+use crate::outbound::{self, Fault};
 use crate::source::Decoded;
 use crate::time;
-use crate::web::{self, Fault};
 
 #[derive(Deserialize)]
 struct Found {
@@ -26,7 +26,7 @@ pub async fn fetch_record(
     let did = owner.id.as_str();
     let request = directory.ask_pds(owner, "com.atproto.repo.getRecord")?;
     let request = request.query(&[("repo", did), ("collection", collection), ("rkey", key)]);
-    let found = match web::json::<Found>(request).await {
+    let found = match outbound::json::<Found>(request).await {
         Err(fault) if fault.is_named("RecordNotFound") => None,
         found => Some(found?),
     };

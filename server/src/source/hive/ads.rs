@@ -8,9 +8,9 @@ use serde_json::{Map, Value};
 use super::custom_json::is_account_name;
 use super::operations::thousandths;
 use super::parse_time;
-use crate::event::{Action, AdAct, AdOperation, Reason};
+use crate::event::{Action, AdAct, AdOperation, Bid, Payment, Reason, Setting, Step};
 use crate::reference;
-use crate::rules::ads::{Bid, MAX_AMOUNT, MAX_MINUTES, Payment, Setting, Step};
+use crate::rules::ads::{MAX_AMOUNT, MAX_MINUTES};
 use crate::text::json::UserJson;
 use crate::time::Micros;
 

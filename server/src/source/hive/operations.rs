@@ -15,8 +15,8 @@ use crate::event::{
     ProfileUpdate, Reason,
 };
 use crate::reference;
+use crate::rules::chain_body;
 use crate::source::Decoded;
-use crate::text::chain_body;
 use crate::text::json::UserJson;
 use crate::text::tag_name;
 use crate::time::Micros;

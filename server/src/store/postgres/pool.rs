@@ -34,7 +34,8 @@ impl Manager for Connector {
     type Error = sqlx::Error;
 
     async fn create(&self) -> sqlx::Result<PgConnection> {
-        let mut connection = self.options.connect().await?;
+        // Boxed, or every future that may reach the database would carry its 6 KB, and copy them.
+        let mut connection = Box::pin(self.options.connect()).await?;
         let session =
             format!("{PLANNER}; SET statement_timeout = {}", milliseconds(self.statement_limit));
         sqlx::raw_sql(AssertSqlSafe(session)).execute(&mut connection).await?;

@@ -3,10 +3,10 @@
 use feedloom_entity::ad::{self, State};
 use feedloom_entity::community_role::Role;
 
-use crate::event::{AdAct, AdOperation, Event, Reason};
+use crate::event::{AdAct, AdOperation, Event, Reason, Setting};
 use crate::index::apply::Outcome;
 use crate::index::batch::Batch;
-use crate::rules::ads::{self, Market, Setting};
+use crate::rules::ads::{self, Market};
 
 impl Batch<'_> {
     /// After a post has been written. `is_edited` if it now says something else.

@@ -5,7 +5,7 @@ use siphasher::sip::SipHasher13;
 
 use crate::event::{ChainPosition, Draft, Event};
 use crate::index::apply::Outcome;
-use crate::text::chain_body::{is_patch, mentions, patched};
+use crate::rules::chain_body::{is_patch, mentions, patched};
 use crate::text::tag_names;
 
 /// What a post says once a `comment` operation has been applied to it.

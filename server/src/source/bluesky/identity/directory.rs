@@ -14,8 +14,8 @@ use shrike::syntax::Handle;
 use super::Document;
 use super::strangers::{Strangers, is_loopback};
 use crate::event::HandleCheck;
+use crate::outbound::{self, Fault};
 use crate::source::bluesky::{AccountName, Did};
-use crate::web::{self, Fault};
 
 const PDS: &str = "#atproto_pds";
 const HANDLE_PATH: &str = ".well-known/atproto-did";
@@ -58,7 +58,7 @@ impl Directory {
         let dns = dns.transpose()?;
         let for_hosts = dns.clone().filter(|_| settings.dns_server.is_some());
         Ok(Self {
-            plc: web::client().timeout(settings.timeout).build()?,
+            plc: outbound::client().timeout(settings.timeout).build()?,
             strangers: Strangers::new(settings.allow_private_hosts, for_hosts, settings.timeout)?,
             dns,
             settings,
@@ -67,12 +67,13 @@ impl Directory {
 
     pub async fn document(&self, did: &str) -> Result<Document, Fault> {
         let request = if did.starts_with("did:plc:") {
-            self.plc.get(web::below(&self.settings.plc_url, did))
+            self.plc.get(outbound::below(&self.settings.plc_url, did))
         } else {
             let host = did.strip_prefix("did:web:").filter(|host| !host.contains(':'));
             let host = host.map(|host| host.replace("%3A", ":")).filter(|host| !host.contains('%'));
-            let url = host
-                .and_then(|host| web::http_url(&format!("https://{host}/.well-known/did.json")));
+            let url = host.and_then(|host| {
+                outbound::http_url(&format!("https://{host}/.well-known/did.json"))
+            });
             let mut url =
                 url.ok_or_else(|| Fault::unusable("only did:plc and did:web can be resolved"))?;
             if is_loopback(&url) {
@@ -80,7 +81,7 @@ impl Directory {
             }
             self.strangers.get(url)?
         };
-        let document: Document = web::json(request).await?;
+        let document: Document = outbound::json(request).await?;
         if document.id == did {
             Ok(document)
         } else {
@@ -95,7 +96,7 @@ impl Directory {
         service: &str,
         method: &str,
     ) -> Result<RequestBuilder, Fault> {
-        self.strangers.get(web::below(&document.endpoint(service)?, &format!("xrpc/{method}")))
+        self.strangers.get(outbound::below(&document.endpoint(service)?, &format!("xrpc/{method}")))
     }
 
     pub fn ask_pds(&self, document: &Document, method: &str) -> Result<RequestBuilder, Fault> {
@@ -151,7 +152,7 @@ impl Directory {
         let site = if is_for_tests {
             claimant.and_then(|document| document.endpoint(PDS).ok())
         } else {
-            web::http_url(&format!("https://{handle}"))
+            outbound::http_url(&format!("https://{handle}"))
         };
         let Some(site) = site else { return by_dns };
         match self.by_site(handle, &site, is_for_tests).await {
@@ -186,11 +187,11 @@ impl Directory {
         site: &Url,
         is_stand_in: bool,
     ) -> Result<Option<Did>, Fault> {
-        let mut request = self.strangers.get(web::below(site, HANDLE_PATH))?;
+        let mut request = self.strangers.get(outbound::below(site, HANDLE_PATH))?;
         if is_stand_in {
             request = request.header(HOST, handle.as_str());
         }
-        let body = web::bytes(request, MAX_HANDLE_REPLY_BYTES).await?;
+        let body = outbound::bytes(request, MAX_HANDLE_REPLY_BYTES).await?;
         Ok(String::from_utf8_lossy(&body).lines().next().and_then(|line| line.parse().ok()))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use shrike::crypto::{K256VerifyingKey, P256VerifyingKey, VerifyingKey, parse_did_key};
 use shrike::syntax::Handle;
 
-use crate::web::{self, Fault};
+use crate::outbound::{self, Fault};
 
 /// The first byte of a curve point. A compressed one keeps only whether `y` is odd.
 const UNCOMPRESSED: u8 = 4;
@@ -78,7 +78,8 @@ impl Document {
     /// The host of the service with this fragment, such as `#atproto_pds`.
     pub fn endpoint(&self, fragment: &str) -> Result<Url, Fault> {
         let service = self.service.iter().find(|service| self.is_named(&service.id, fragment));
-        let url = service.and_then(|service| web::http_url(service.service_endpoint.as_str()?));
+        let url =
+            service.and_then(|service| outbound::http_url(service.service_endpoint.as_str()?));
         url.ok_or_else(|| {
             Fault::unusable(format_args!("its DID document names no {fragment} host"))
         })

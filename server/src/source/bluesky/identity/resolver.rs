@@ -14,12 +14,12 @@ use tokio::time::{MissedTickBehavior, interval, sleep};
 use super::{Directory, looked_up};
 use crate::event::{Event, HandleCheck};
 use crate::index::Writer;
+use crate::outbound::Fault;
 use crate::reference::{BLUESKY_PROFILE_KEY, BLUESKY_PROFILES};
 use crate::source::bluesky::fetch::fetch_record;
 use crate::store::{self, Store, accounts, tables};
 use crate::time;
 use crate::wanted::Wanted;
-use crate::web::Fault;
 
 /// Slow hosts then lower the rate, instead of piling up connections.
 const MAX_UNDER_WAY: usize = 64;

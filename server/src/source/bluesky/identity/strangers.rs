@@ -9,7 +9,7 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::redirect::{Attempt, Policy};
 use reqwest::{Client, RequestBuilder, Url};
 
-use crate::web::{self, Fault};
+use crate::outbound::{self, Fault};
 
 const MAX_REDIRECTS: usize = 3;
 const PRIVATE: &str = "its host has a private address; allow_private_hosts permits that";
@@ -43,7 +43,7 @@ impl Strangers {
             Err(fault) => attempt.error(fault),
         };
         // A proxy would look names up itself, out of the guard's sight. Few hosts are asked twice.
-        let client = web::client().no_proxy().pool_idle_timeout(timeout).read_timeout(timeout);
+        let client = outbound::client().no_proxy().pool_idle_timeout(timeout).read_timeout(timeout);
         let client = client.dns_resolver(guard.clone()).redirect(Policy::custom(follow)).build()?;
         Ok(Self { client, guard, timeout })
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::LocalBoxFuture;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::frames::Message;
@@ -11,14 +12,15 @@ use super::resume::{Arrival, Resume};
 use super::scope::Scope;
 use crate::event::{Action, LinkKind};
 use crate::index::{EVENTS_PER_SUBMISSION, Writer};
+use crate::outbound::{Fault, RECONNECTING};
 use crate::source::bluesky::{AccountName, Directory};
+use crate::source::live::LiveSource;
 use crate::source::status::SharedStatus;
 use crate::source::submitter::Submitter;
 use crate::source::{BYTES_PER_SUBMISSION, Decoded};
 use crate::store::Store;
 use crate::text::json;
 use crate::time;
-use crate::web::{Fault, RECONNECTING};
 
 /// How long an event waits for others to share its commit.
 const LINGER: Duration = Duration::from_millis(10);
@@ -36,12 +38,27 @@ pub struct Follower {
     pub status: SharedStatus,
 }
 
-impl Follower {
-    /// Runs until the writer stops.
-    pub async fn run(&self, writer: Writer, store: &Store) -> anyhow::Result<()> {
-        Submitter::run(writer, &self.status, |_| (), async |it| self.follow(it, store).await).await
+impl LiveSource for Follower {
+    fn status(&self) -> &SharedStatus {
+        &self.status
     }
 
+    /// Runs until the writer stops.
+    fn run<'a>(
+        &'a self,
+        writer: Writer,
+        store: &'a Store,
+    ) -> LocalBoxFuture<'a, anyhow::Result<()>> {
+        Box::pin(Submitter::run(
+            writer,
+            &self.status,
+            |_| (),
+            async |it| self.follow(it, store).await,
+        ))
+    }
+}
+
+impl Follower {
     async fn follow(&self, submitter: &Submitter, store: &Store) -> anyhow::Result<()> {
         let mut at = self.status.lock().start();
         let mut scope = None;

@@ -10,9 +10,9 @@ use reqwest_websocket::{Message, WebSocket};
 use zstd::bulk::Decompressor;
 
 use super::resume::Resume;
+use crate::outbound::{self, Fault, MAX_DOCUMENT_BYTES};
 use crate::source::bluesky::identity::is_loopback;
 use crate::source::bluesky::records::COLLECTIONS;
-use crate::web::{self, Fault, MAX_DOCUMENT_BYTES};
 
 /// Used only when the source is turned on without naming its own.
 pub const PUBLIC_HOSTS: [&str; 6] = [
@@ -68,7 +68,7 @@ impl Host {
         let typed = typed.trim();
         let http = typed.strip_prefix("ws").map_or(typed.to_owned(), |rest| format!("http{rest}"));
         let mut base =
-            web::http_url(&http).context("a Jetstream URL must start with wss:// or ws://")?;
+            outbound::http_url(&http).context("a Jetstream URL must start with wss:// or ws://")?;
         let path = base.path().trim_end_matches('/').to_owned();
         let named = Protocol::PREFERRED
             .into_iter()
@@ -76,10 +76,10 @@ impl Host {
         base.set_path(named.map_or(&path, |(_, prefix)| prefix));
         let protocols = named.map_or(Protocol::PREFERRED.into(), |(protocol, _)| vec![protocol]);
         Ok(Self {
-            name: web::host(&base),
+            name: outbound::host(&base),
             base,
             protocols,
-            client: web::client().build()?,
+            client: outbound::client().build()?,
             timeout,
             max_frame_bytes,
         })
@@ -132,7 +132,7 @@ impl Host {
     ) -> Result<Stream, Fault> {
         let dictionary = if protocol == Protocol::Second { self.dictionary().await } else { None };
         let ([by_collection, by_account], mut url) =
-            (protocol.filters(), web::below(&self.base, protocol.path()));
+            (protocol.filters(), outbound::below(&self.base, protocol.path()));
         url.query_pairs_mut()
             .extend_pairs(COLLECTIONS.map(|(name, _)| (by_collection, name)))
             .extend_pairs(cursor.map(|cursor| ("cursor", cursor.to_string())))
@@ -143,7 +143,8 @@ impl Host {
         if url.as_str().len() > MAX_URL_BYTES {
             return Err(Fault::unusable("too many accounts for one URL"));
         }
-        let socket = web::socket(self.client.get(url), self.timeout, self.max_frame_bytes).await?;
+        let socket =
+            outbound::socket(self.client.get(url), self.timeout, self.max_frame_bytes).await?;
         Ok(Stream {
             socket,
             decompressor: dictionary.map(|(_, it)| it),
@@ -154,8 +155,8 @@ impl Host {
     /// The dictionary's id and a decompressor that uses it, if the host offers one.
     async fn dictionary(&self) -> Option<(u32, Decompressor<'static>)> {
         let request =
-            self.client.get(web::below(&self.base, DICTIONARY_PATH)).timeout(self.timeout);
-        let bytes = web::bytes(request, MAX_DOCUMENT_BYTES).await.ok()?;
+            self.client.get(outbound::below(&self.base, DICTIONARY_PATH)).timeout(self.timeout);
+        let bytes = outbound::bytes(request, MAX_DOCUMENT_BYTES).await.ok()?;
         let id = zstd::zstd_safe::get_dict_id_from_dict(&bytes)?;
         Some((id.get(), Decompressor::with_dictionary(&bytes).ok()?))
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use crate::outbound::RECONNECTING;
 use crate::source::bluesky::{AccountName, Directory};
 use crate::source::status::SharedStatus;
 use crate::store::{self, Store, accounts};
-use crate::web::RECONNECTING;
 
 pub struct Scope {
     pub chosen: BTreeSet<String>,

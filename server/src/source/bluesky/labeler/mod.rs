@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use feedloom_entity::source::{self, Gap};
 use futures_util::StreamExt;
+use futures_util::future::LocalBoxFuture;
 use reqwest_websocket::Bytes;
 use shrike::crypto::VerifyingKey;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -19,11 +20,13 @@ pub use self::signed::Message;
 use super::identity::Document;
 use super::{Did, Directory, event_stream};
 use crate::index::Writer;
+use crate::outbound::{self, Fault, RECONNECTING};
 use crate::source::Decoded;
+use crate::source::live::LiveSource;
 use crate::source::status::{SharedStatus, Status};
 use crate::source::submitter::Submitter;
+use crate::store::Store;
 use crate::time;
-use crate::web::{self, Fault, RECONNECTING};
 
 /// Each group is verified on one thread, and committed together.
 const MESSAGES_PER_GROUP: usize = 512;
@@ -68,14 +71,14 @@ impl Group {
     }
 }
 
-impl Labeler {
-    pub fn new(did: Did, directory: Arc<Directory>, max_frame_bytes: usize) -> Self {
-        Self { status: Status::shared(format!("labeler {did}")), did, directory, max_frame_bytes }
+impl LiveSource for Labeler {
+    fn status(&self) -> &SharedStatus {
+        &self.status
     }
 
     /// Runs until the writer stops.
-    pub async fn run(&self, writer: Writer) -> anyhow::Result<()> {
-        Submitter::run(
+    fn run<'a>(&'a self, writer: Writer, _: &'a Store) -> LocalBoxFuture<'a, anyhow::Result<()>> {
+        Box::pin(Submitter::run(
             writer,
             &self.status,
             |_| (),
@@ -100,8 +103,13 @@ impl Labeler {
                     failures += 1;
                 }
             },
-        )
-        .await
+        ))
+    }
+}
+
+impl Labeler {
+    pub fn new(did: Did, directory: Arc<Directory>, max_frame_bytes: usize) -> Self {
+        Self { status: Status::shared(format!("labeler {did}")), did, directory, max_frame_bytes }
     }
 
     async fn fetch_key(&self) -> Result<(Key, Document), Fault> {
@@ -123,9 +131,12 @@ impl Labeler {
             "#atproto_labeler",
             "com.atproto.label.subscribeLabels",
         )?;
-        let socket =
-            web::socket(request.query(&[("cursor", at.position)]), timeout, self.max_frame_bytes)
-                .await?;
+        let socket = outbound::socket(
+            request.query(&[("cursor", at.position)]),
+            timeout,
+            self.max_frame_bytes,
+        )
+        .await?;
         self.status.lock().connected = true;
         let resumed = at.position;
 

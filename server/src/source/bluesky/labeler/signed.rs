@@ -6,11 +6,11 @@ use shrike::cbor::{Value, encode_value};
 use shrike::crypto::{Signature, VerifyingKey};
 
 use crate::event::{Action, Event, Label, Reason};
+use crate::outbound::Fault;
 use crate::source::bluesky::event_stream::{self, field, text};
 use crate::source::bluesky::syntax::{AtUri, is_did};
 use crate::text::without_nul;
 use crate::time::{self, Micros};
-use crate::web::Fault;
 
 /// A signature covers these, exactly as they were received.
 const SIGNED_FIELDS: [&str; 8] = ["ver", "src", "uri", "cid", "val", "neg", "cts", "exp"];

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::StrongRef;
 use crate::event::Draft;
-use crate::web;
+use crate::outbound;
 
 #[derive(Deserialize)]
 #[serde(tag = "$type")]
@@ -102,7 +102,7 @@ impl Embed {
             }
             Self::External { external: External { uri, title, description, thumb } } => {
                 let image_url = thumb.and_then(|blob| blob.image_url("feed_thumbnail", did));
-                draft.link_card = web::http_url(&uri)
+                draft.link_card = outbound::http_url(&uri)
                     .map(|_| Box::new(LinkCard { url: uri, title, description, image_url }));
             }
             Self::Record(Quote { record }) => {

@@ -12,12 +12,12 @@ use unicode_segmentation::UnicodeSegmentation;
 use self::embed::Blob;
 use super::syntax::{self, AtUri, Cid, Did};
 use crate::event::{Action, Event, FULL_STRENGTH, LinkAction, LinkKind, ProfileUpdate, Reason};
+use crate::outbound;
 use crate::reference::{BLUESKY_POSTS, BLUESKY_PROFILE_KEY, BLUESKY_PROFILES};
 use crate::rules::visibility::SIGNED_IN_ONLY;
 use crate::source::Decoded;
 use crate::text::json;
 use crate::time::Micros;
-use crate::web;
 
 pub const INVALID: Reason = "a record that breaks its lexicon";
 
@@ -160,7 +160,7 @@ impl Write<'_> {
                 bio: record.description,
                 avatar_url: record.avatar.and_then(|blob| blob.image_url("avatar", self.did)),
                 banner_url: record.banner.and_then(|blob| blob.image_url("banner", self.did)),
-                website: record.website.filter(|url| web::http_url(url).is_some()),
+                website: record.website.filter(|url| outbound::http_url(url).is_some()),
                 location: None,
             });
             // A profile's other labels are about its pictures, and do not cover the account's posts.

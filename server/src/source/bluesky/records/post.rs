@@ -7,10 +7,10 @@ use shrike::syntax::Language;
 use super::embed::Embed;
 use super::{Claim, SelfLabels, StrongRef, Write, check, claimed_time, fits, self_labels};
 use crate::event::{Action, Draft, Reason};
+use crate::outbound;
 use crate::reference::{self, BLUESKY_POSTS};
 use crate::source::bluesky::Did;
 use crate::text::tag_names;
-use crate::web;
 
 const TAG_GRAPHEMES: usize = 64;
 
@@ -128,7 +128,9 @@ impl FacetRecord {
         self.features.into_iter().filter_map(move |feature| {
             let (kind, value) = match feature {
                 Feature::Mention { did } => (FacetKind::Mention, did.into()),
-                Feature::Link { uri } if web::http_url(&uri).is_some() => (FacetKind::Link, uri),
+                Feature::Link { uri } if outbound::http_url(&uri).is_some() => {
+                    (FacetKind::Link, uri)
+                }
                 Feature::Tag { tag } => (FacetKind::Tag, tag),
                 Feature::Link { .. } | Feature::Unknown => return None,
             };

@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use feedloom_entity::source;
+use futures_util::future::LocalBoxFuture;
 use futures_util::{StreamExt, stream};
 use indicatif::{HumanCount, HumanDuration};
 
@@ -12,8 +13,11 @@ use super::blocks::{Fetcher, RANGE_BLOCKS, broken_link};
 use crate::index::{EVENTS_PER_SUBMISSION, Writer};
 use crate::source::Decoded;
 use crate::source::hive::Block;
+use crate::source::live::LiveSource;
+use crate::source::status::SharedStatus;
 use crate::source::status::Status;
 use crate::source::submitter::Submitter;
+use crate::store::Store;
 
 /// Seven days, the span in which posts rank.
 const DEFAULT_BLOCKS_BACK: u32 = 7 * 24 * 60 * 20;
@@ -31,20 +35,28 @@ pub struct Follower {
     pub from_block: Option<u32>,
 }
 
-impl Follower {
-    /// Runs until the writer stops, or no node is of the right chain.
-    pub async fn run(&self, writer: Writer) -> anyhow::Result<()> {
-        let mut pace = Pace::default();
-        let status = &self.nodes.status;
-        Submitter::run(
-            writer,
-            status,
-            |status| pace.report(status),
-            async |it| self.submit_blocks(it).await,
-        )
-        .await
+impl LiveSource for Follower {
+    fn status(&self) -> &SharedStatus {
+        &self.nodes.status
     }
 
+    /// Runs until the writer stops, or no node is of the right chain.
+    fn run<'a>(&'a self, writer: Writer, _: &'a Store) -> LocalBoxFuture<'a, anyhow::Result<()>> {
+        Box::pin(async move {
+            let mut pace = Pace::default();
+            let status = &self.nodes.status;
+            Submitter::run(
+                writer,
+                status,
+                |status| pace.report(status),
+                async |it| self.submit_blocks(it).await,
+            )
+            .await
+        })
+    }
+}
+
+impl Follower {
     async fn submit_blocks(&self, submitter: &Submitter) -> anyhow::Result<()> {
         let (nodes, name) = (&self.nodes, self.nodes.network.name());
         let mut at = nodes.status.lock().stored.clone();

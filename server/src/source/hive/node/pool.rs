@@ -8,8 +8,8 @@ use feedloom_entity::Network;
 use reqwest::Url;
 
 use super::rpc::{Fault, Head, Node};
+use crate::outbound::{self, RECONNECTING};
 use crate::source::status::{SharedStatus, Status};
-use crate::web::{self, RECONNECTING};
 
 pub struct Nodes {
     pub network: Network,
@@ -21,7 +21,7 @@ pub struct Nodes {
 
 impl Nodes {
     pub fn new(network: Network, urls: &[String], timeout: Duration) -> anyhow::Result<Self> {
-        let client = web::client().timeout(timeout).build()?;
+        let client = outbound::client().timeout(timeout).build()?;
         let node = |url: &String| {
             let url = url
                 .trim()

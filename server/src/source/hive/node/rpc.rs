@@ -10,11 +10,11 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
 
+use crate::outbound;
 use crate::source::hive::parse_time;
 use crate::text::json::mend;
 use crate::text::printable;
 use crate::time::Micros;
-use crate::web;
 
 /// Several times what a range of the fullest blocks takes. A smaller range is tried next.
 const MAX_REPLY_BYTES: usize = 128 << 20;
@@ -38,7 +38,7 @@ pub enum Fault {
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
-        Self::Transport(web::root_cause(error))
+        Self::Transport(outbound::root_cause(error))
     }
 }
 
@@ -175,7 +175,7 @@ impl Node {
                 retry_after: retry_after.map(Duration::from_secs),
             });
         }
-        let bytes = web::read_at_most(response, MAX_REPLY_BYTES).await?;
+        let bytes = outbound::read_at_most(response, MAX_REPLY_BYTES).await?;
         let bytes = bytes.ok_or_else(|| Fault::bad_reply("it is too large"))?;
         // Nodes pass on whatever bytes a user signed.
         Ok(mend(&String::from_utf8_lossy(&bytes)).into_owned())

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use serde::Deserialize;
 
-use super::settings::read_text;
+use crate::text::read_file;
 
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "toml::Value")]
@@ -38,7 +38,7 @@ impl Secret {
                     .with_context(|| format!("the variable {name} is not set"))?,
                 name.clone(),
             ),
-            Self::File(path) => (read_text(path)?, path.display().to_string()),
+            Self::File(path) => (read_file(path)?, path.display().to_string()),
         };
         // Editors and `echo` end a file with a line break.
         let secret = text.trim_end_matches(['\r', '\n']);

@@ -1,9 +1,13 @@
 //! Time as the store keeps it.
 
+mod date_time;
+
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
+use chrono::Utc;
+
+pub use self::date_time::DateTime;
 
 /// Microseconds since the Unix epoch.
 pub type Micros = i64;
@@ -21,10 +25,10 @@ pub fn micros(duration: Duration) -> Micros {
     duration.as_micros().try_into().unwrap_or(Micros::MAX)
 }
 
-pub fn to_datetime(at: Micros) -> DateTime<Utc> {
-    DateTime::from_timestamp_micros(at).unwrap_or_default()
+pub fn to_datetime(at: Micros) -> chrono::DateTime<Utc> {
+    chrono::DateTime::from_timestamp_micros(at).unwrap_or_default()
 }
 
 pub fn parse(rfc3339: &str) -> Option<Micros> {
-    Some(DateTime::parse_from_rfc3339(rfc3339).ok()?.timestamp_micros())
+    Some(chrono::DateTime::parse_from_rfc3339(rfc3339).ok()?.timestamp_micros())
 }

@@ -28,8 +28,8 @@ pub use smtp::*;
 pub use stream::*;
 pub use webhook::*;
 
+use crate::fakes::hive::without_proxy;
 use crate::harness::{Backend, Server, Store, Value};
-use crate::node::without_proxy;
 
 /// The `[bluesky]` setting without which DID documents cannot name the mocks.
 pub const LOCAL: &str = "allow_private_hosts = true\n";

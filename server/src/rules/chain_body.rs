@@ -7,8 +7,8 @@ use diff_match_patch_rs::{Compat, DiffMatchPatch};
 use feedloom_entity::Network;
 use percent_encoding::percent_decode_str;
 
-use super::without_nul;
 use crate::reference;
+use crate::text::without_nul;
 
 /// Matching a hunk loosely takes quadratic time, so one with more old text must be found exactly.
 const MAX_FUZZY_HUNK: usize = 4096;

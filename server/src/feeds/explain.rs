@@ -6,10 +6,10 @@ use feedloom_entity::label::Verdict;
 use feedloom_entity::post;
 use foldhash::HashMap;
 
-use super::posts::Source;
+use super::lists::posts::Origin;
 use crate::event::LinkKind;
 use crate::feeds::{AccountRecord, Feed, Result, VisiblePost};
-use crate::rules::lists::{ListKind, ranked_entries, timed_lists};
+use crate::rules::lists::{ListKind, ranked_entries, timed_entries};
 use crate::rules::ranking::{self, Score};
 use crate::rules::visibility::{self, Absence};
 
@@ -74,7 +74,7 @@ impl Feed {
         if !self.filter.passes(row.network, &row.languages, [].into_iter()) {
             return Ok(Finding::Filtered.into());
         }
-        let ranking = if let Source::Lists(kind, _) = self.source { kind.ranking() } else { None };
+        let ranking = if let Origin::Lists(kind, _) = self.origin { kind.ranking() } else { None };
         if !self.is_open() || row.is_ad || !self.holds(&post).await? {
             return Ok(Finding::NotInFeed.into());
         }
@@ -101,16 +101,16 @@ impl Feed {
     /// Whether a list that the feed reads holds the post, or did until its payout.
     async fn holds(&self, post: &VisiblePost) -> Result<bool> {
         let (view, row) = (&self.view, &post.record.row);
-        let mut own = timed_lists(row);
+        let mut own: Vec<_> = timed_entries(row).map(|entry| entry.list).collect();
         let unpaid = post::Model { paid_out: false, ..row.clone() };
         own.extend(ranked_entries(&unpaid, &post.record.tally).map(|entry| entry.list));
-        Ok(match &self.source {
-            Source::Lists(_, lists) => lists.iter().any(|list| own.contains(list)),
-            Source::Author(kind, owner) if own.contains(&kind.of(owner.row.id)) => true,
-            Source::Author(_, owner) => {
+        Ok(match &self.origin {
+            Origin::Lists(_, lists) => lists.iter().any(|list| own.contains(list)),
+            Origin::Author(kind, owner) if own.contains(&kind.of(owner.row.id)) => true,
+            Origin::Author(_, owner) => {
                 view.has_link(LinkKind::Repost, owner, Some(row.id)).await? == Some(true)
             }
-            Source::Following(follows)
+            Origin::Following(follows)
                 if own
                     .iter()
                     .filter_map(|it| ListKind::Blog.owner(*it))
@@ -118,16 +118,16 @@ impl Feed {
             {
                 true
             }
-            Source::Following(follows) => {
+            Origin::Following(follows) => {
                 let reposts = view.followed_reposts(follows, vec![post]).await?.concat();
                 let reposters: Vec<_> = reposts.into_iter().map(|(_, account)| account).collect();
                 view.visible_accounts(&reposters).await?.iter().any(Option::is_some)
             }
-            Source::Thread(root) => {
+            Origin::Thread(root) => {
                 view.is_below(&post.record, *root, &mut HashMap::default()).await?
             }
             // No selector names these.
-            Source::Likes(_) | Source::Search(_) => false,
+            Origin::Likes(_) | Origin::Search(_) => false,
         })
     }
 }
