@@ -32,6 +32,7 @@ pub async fn run(bench: &Bench) -> Result<()> {
     shapes.cold_cache().await?;
     shapes.many_follows().await?;
     shapes.many_likes().await?;
+    shapes.many_reposts().await?;
     shapes.many_followers().await?;
     shapes.many_posts().await?;
     shapes.mostly_hidden().await?;
@@ -186,6 +187,16 @@ impl Shapes<'_> {
         watch.publish("Editing it", post("viral", "star", "Look at that")).await?;
         watch.publish("Deleting it", json!({ "delete": { "post": "viral" } })).await?;
         watch.query("Its author's notifications then", "app:star", NOTIFICATIONS).await
+    }
+
+    async fn many_reposts(&self) -> Result<()> {
+        let count = self.size / 10;
+        let watch = self.start(&format!("A post with {count} reposts")).await?;
+        let reposts =
+            (0..count).map(|it| json!({ "repost": { "account": fan(it), "post": "meme" } }));
+        watch.import([post("meme", "star", "Pass it on")].into_iter().chain(reposts)).await?;
+        watch.publish("Editing it", post("meme", "star", "Pass this on")).await?;
+        watch.publish("Deleting it", json!({ "delete": { "post": "meme" } })).await
     }
 
     async fn many_followers(&self) -> Result<()> {

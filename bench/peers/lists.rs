@@ -19,7 +19,7 @@ const DEPTH: usize = 10;
 /// The same pages of one kind of list, as each system's cursors name them.
 pub struct Pages {
     pub name: String,
-    pub by_system: [Workload; System::ALL.len()],
+    pub by_system: Vec<Workload>,
 }
 
 pub struct List {
@@ -77,15 +77,17 @@ impl List {
 
     /// Walks the owners' lists on all systems in step, and keeps the requests that gave a full page.
     pub async fn walk(&self, panel: &mut Panel) -> Result<Pages> {
-        let mut by_system =
-            System::ALL.map(|it| Workload { name: it.name(), requests: Vec::new() });
+        let systems = panel.systems().iter().copied();
+        let mut by_system: Vec<_> =
+            systems.clone().map(|it| Workload { name: it.name(), requests: Vec::new() }).collect();
         for owner in &self.owners {
-            let mut cursors = System::ALL.map(|_| Value::Null).to_vec();
+            let mut cursors = vec![Value::Null; by_system.len()];
             for depth in 1..=self.depth.min(PAGES - by_system[0].requests.len()) {
-                let requests = System::ALL.map(|system| {
+                let request = |system: System| {
                     let variables = json!({ "name": owner, "after": cursors[system as usize] });
                     Request::unrepeatable(&self.query(system), variables)
-                });
+                };
+                let requests: Vec<_> = systems.clone().map(request).collect();
                 let pages = panel.agreed_pages(&requests).await;
                 let pages =
                     pages.with_context(|| format!("page {depth} of {} for {owner}", self.name))?;

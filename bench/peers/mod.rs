@@ -3,6 +3,7 @@
 mod appview;
 mod chart;
 mod dataset;
+mod growth;
 mod ingestion;
 mod javascript;
 mod lists;

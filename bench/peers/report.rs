@@ -60,14 +60,19 @@ fn by_system(name: &str, [sqlite, postgres, peer]: [String; 3]) -> [String; 4] {
     [name.into(), peer, sqlite, postgres]
 }
 
-fn the_rest(serving: &Serving) -> [[String; 4]; 4] {
+fn the_rest(serving: &Serving) -> [[String; 4]; 7] {
     let feedloom_only = |[sqlite, postgres]: [String; 2]| [sqlite, postgres, String::new()];
     let depth_costs = std::array::from_fn(|index| format!("{:.2}x", serving.depth_costs[index]));
     let first_answers = serving.first_answers.map(|it| it.as_millis().to_string());
+    let grown =
+        |name, costs: [f64; 2]| by_system(name, feedloom_only(costs.map(|it| format!("{it:.2}x"))));
     let peaks = serving.peak_megabytes.map(|it| it.to_string());
     [
         by_system("Events/s taken under writes", serving.moving.event_rates.map(grouped)),
         by_system(&format!("Time of page {} of `hot`, to page 1", serving.deep_page), depth_costs),
+        grown("Time of a page, to that in a tenth of the data", serving.growth.page),
+        grown("The same with no caches", serving.growth.page_without_caches),
+        grown("Time of an event, likewise", serving.growth.event),
         by_system("Start to first answer, ms", feedloom_only(first_answers)),
         by_system("The server's peak memory, MB", feedloom_only(peaks)),
     ]

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::Peers;
 use super::dataset::Dataset;
+use super::growth::{self, Growth};
 use super::lists::{List, Pages};
 use super::moving::{self, Moving};
 use super::postgraphile::PostGraphile;
@@ -34,20 +35,22 @@ pub struct Serving {
     pub depth_costs: Vec<f64>,
     pub first_answers: [Duration; 2],
     pub peak_megabytes: [u64; 2],
+    pub growth: Growth,
 }
 
 pub async fn compare(peers: &Peers<'_>) -> Result<Serving> {
     let (dataset, stores) = (Dataset::of_size(peers.events), Stores::create(peers).await?);
     let serving = async {
         stores.fill(peers, &dataset).await?;
-        measure(&stores, &dataset, peers.duration).await
+        measure(peers, &stores, &dataset).await
     };
     let serving = serving.await;
     stores.remove().await?;
     serving
 }
 
-async fn measure(stores: &Stores, dataset: &Dataset, duration: Duration) -> Result<Serving> {
+async fn measure(peers: &Peers<'_>, stores: &Stores, dataset: &Dataset) -> Result<Serving> {
+    let duration = peers.duration;
     let (sqlite, sqlite_answered) = start_feedloom(&stores.sqlite).await?;
     let (postgres, postgres_answered) = start_feedloom(&stores.postgres).await?;
     let postgraphile = PostGraphile::start(&stores.postgraphile).await?;
@@ -69,14 +72,21 @@ async fn measure(stores: &Stores, dataset: &Dataset, duration: Duration) -> Resu
     for (address, hot) in addresses.iter().zip(hot) {
         depth_costs.push(depth_cost(*address, hot, deep_page).await?);
     }
+    let without_caches = without_caches(stores, &lists, duration).await?;
+    let moving = moving::compare(&addresses, dataset, duration).await?;
+    let peak_megabytes = [sqlite.peak_megabytes(), postgres.peak_megabytes()];
+    drop((sqlite, postgres, postgraphile));
+
+    eprintln!("Timing a tenth of the data.");
     Ok(Serving {
         uncached,
-        without_caches: without_caches(stores, &lists, duration).await?,
-        moving: moving::compare(&addresses, dataset, duration).await?,
+        without_caches,
+        moving,
         deep_page,
         depth_costs,
         first_answers: [sqlite_answered, postgres_answered],
-        peak_megabytes: [sqlite.peak_megabytes(), postgres.peak_megabytes()],
+        peak_megabytes,
+        growth: growth::compare(peers, stores, *dataset).await?,
     })
 }
 

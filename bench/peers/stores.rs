@@ -38,10 +38,7 @@ impl Stores {
         let events = peers.scratch.join("dataset.jsonl");
         let import = Box::pin(import(&self.sqlite, dataset, &events));
         fill(&self.sqlite, "feedloom", options.reload, import).await?;
-        // It is quicker than importing again.
-        let copy = Box::pin(async {
-            process::run(&self.sqlite, &["copy", "--to", &self.postgres.url()]).await.map(drop)
-        });
+        let copy = Box::pin(copy(&self.sqlite, &self.postgres));
         fill(&self.postgres, "feedloom", options.reload, copy).await?;
         let load = Box::pin(postgraphile::load(&self.postgraphile, dataset));
         fill(&self.postgraphile, "postgraphile", false, load).await
@@ -57,7 +54,21 @@ impl Stores {
 /// Fills a store. It is never started if a kept one can be copied.
 type Load<'a> = futures_util::future::LocalBoxFuture<'a, Result<()>>;
 
-async fn import(store: &Database, dataset: &Dataset, file: &Path) -> Result<()> {
+/// It is quicker than importing again.
+pub async fn copy(from: &Database, to: &Database) -> Result<()> {
+    process::run(from, &["copy", "--to", &to.url()]).await.map(drop)
+}
+
+pub async fn vacuum(store: &Database) -> Result<()> {
+    if let Database::Postgres { .. } = store {
+        let connection = store.connect().await?;
+        connection.execute_unprepared("VACUUM (FREEZE, ANALYZE)").await?;
+        connection.close().await?;
+    }
+    Ok(())
+}
+
+pub async fn import(store: &Database, dataset: &Dataset, file: &Path) -> Result<()> {
     let mut events = BufWriter::new(File::create(file)?);
     dataset.history(|act| wire::write_lines(&mut events, act.events()))?;
     events.into_inner()?;
@@ -89,11 +100,7 @@ async fn copy_or_load(
     }
     let started = Instant::now();
     load.await?;
-    if let Database::Postgres { .. } = store {
-        let connection = store.connect().await?;
-        connection.execute_unprepared("VACUUM (FREEZE, ANALYZE)").await?;
-        connection.close().await?;
-    }
+    vacuum(store).await?;
     eprintln!("Loaded a store in {:.0} s.", started.elapsed().as_secs_f64());
     match kept {
         Some(kept) => replace(&kept, store).await,

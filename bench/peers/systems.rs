@@ -45,12 +45,16 @@ impl System {
 
 pub type Addresses = [SocketAddr; System::ALL.len()];
 
-/// A connection to each system.
+/// A connection to each system, or to the first two.
 pub struct Panel(Vec<Client>);
 
 impl Panel {
-    pub async fn connect(addresses: &Addresses) -> Result<Self> {
-        Ok(Self(try_join_all(addresses.map(Client::connect)).await?))
+    pub async fn connect(addresses: &[SocketAddr]) -> Result<Self> {
+        Ok(Self(try_join_all(addresses.iter().copied().map(Client::connect)).await?))
+    }
+
+    pub fn systems(&self) -> &'static [System] {
+        &System::ALL[..self.0.len()]
     }
 
     /// Asks each system for its page, and fails unless all show the same.
