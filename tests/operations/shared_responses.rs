@@ -1,5 +1,7 @@
 //! One response for identical anonymous requests.
 
+use futures_util::future::join_all;
+
 use super::metric;
 use crate::harness::*;
 
@@ -7,6 +9,7 @@ on_both_databases!(
     a_commit_by_another_process_shows_at_once,
     a_viewer_and_an_anonymous_client_never_share,
     the_state_of_sources_is_never_shared,
+    a_crowd_that_waits_for_one_response_gets_the_latest,
 );
 
 const SHARED: &str = "shared_responses_total";
@@ -53,4 +56,17 @@ async fn the_state_of_sources_is_never_shared(backend: Backend) {
         server.data("{ sources { name } }").await;
     }
     assert_eq!(metric(&server, SHARED).await, 0.0);
+}
+
+async fn a_crowd_that_waits_for_one_response_gets_the_latest(backend: Backend) {
+    let server = Server::start(backend).await;
+    assert_eq!(shared_page(&server).await, NOTHING);
+    let mut expected = Vec::new();
+    for name in numbered("p", 0..10) {
+        server.publish(&[post(&name, "ann")]).await;
+        expected.insert(0, name);
+        for page in join_all((0..16).map(async |_| server.list(&latest()).await)).await {
+            assert_eq!(page, expected);
+        }
+    }
 }

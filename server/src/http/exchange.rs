@@ -7,6 +7,7 @@ use axum::http::header::ALLOW;
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures_util::future::OptionFuture;
 use futures_util::stream;
 
 use super::auth::header;
@@ -51,11 +52,13 @@ impl<'a> Exchange<'a> {
     /// `read` gives the request's parameters, which a shared response does without.
     pub async fn run(&self, read: impl FnOnce() -> Result<Parameters, String>) -> Response {
         let Self { server, caller, reply, .. } = self;
-        if self.may_share()
-            && let Some(json) = server.responses.get(self.is_get, self.request, &server.feeds).await
-        {
-            return self.succeed(json);
-        }
+        let shared = self
+            .may_share()
+            .then(|| server.responses.get(self.is_get, self.request, &server.feeds));
+        let _turn = match OptionFuture::from(shared).await {
+            Some(Ok(json)) => return self.succeed(json),
+            turn => turn,
+        };
         let prepared = match read() {
             Ok(parameters) if !parameters.is_empty() => server.prepare(caller, parameters),
             unusable => Err(Unprepared::Malformed(unusable.err().unwrap_or(NO_QUERY.into()))),
