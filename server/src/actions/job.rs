@@ -13,8 +13,7 @@ use crate::index::{Checkpoint, Trigger, WriteError, Writer};
 use crate::outbound::Fault;
 use crate::store::actions::Update;
 use crate::store::{self, Session};
-use crate::time;
-use crate::time::DateTime;
+use crate::time::{self, DateTime};
 
 /// One kind of action. It is built once, at start-up.
 pub trait Handler: Send + Sync {

@@ -96,6 +96,8 @@ struct Submission {
 fn split_off_excess(group: &mut Vec<Submission>) -> Option<Vec<Submission>> {
     let weight = |event: &Event| match &event.action {
         Action::Post(draft) => 1 + draft.bytes() / BYTES_PER_POST,
+        // Either can take a post out of all its lists.
+        Action::Delete { .. } | Action::Label(_) => 1,
         _ => 0,
     };
     let mut posts = 0;

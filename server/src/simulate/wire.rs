@@ -8,8 +8,7 @@ use siphasher::sip::SipHasher13;
 use super::Simulated;
 use crate::reference::BLUESKY_PROFILE_KEY;
 use crate::source::app::{EngagementInput, EventInput, Id, PostInput, RelationInput};
-use crate::time::DateTime;
-use crate::time::{self, Micros, SECOND};
+use crate::time::{self, DateTime, Micros, SECOND};
 
 pub fn write_lines(out: &mut impl Write, lines: impl Iterator<Item = Value>) -> io::Result<()> {
     for line in lines {

@@ -143,10 +143,6 @@ impl Row<'_> {
         })
     }
 
-    pub fn text(&self) -> Result<String> {
-        self.get(0)
-    }
-
     pub fn boolean(&self) -> Result<bool> {
         self.get(0)
     }

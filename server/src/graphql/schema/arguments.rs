@@ -9,8 +9,7 @@ use async_graphql::{
 };
 
 use crate::feeds;
-use crate::time::DateTime;
-use crate::time::{self, Micros};
+use crate::time::{self, DateTime, Micros};
 
 /// Where an account or a post comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Enum)]

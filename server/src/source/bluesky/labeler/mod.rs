@@ -34,7 +34,7 @@ const MESSAGES_PER_GROUP: usize = 512;
 const KEY_FETCH_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Labeler {
-    pub did: Did,
+    did: Did,
     pub status: SharedStatus,
     directory: Arc<Directory>,
     max_frame_bytes: usize,

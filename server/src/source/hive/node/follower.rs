@@ -14,8 +14,7 @@ use crate::index::{EVENTS_PER_SUBMISSION, Writer};
 use crate::source::Decoded;
 use crate::source::hive::Block;
 use crate::source::live::LiveSource;
-use crate::source::status::SharedStatus;
-use crate::source::status::Status;
+use crate::source::status::{SharedStatus, Status};
 use crate::source::submitter::Submitter;
 use crate::store::Store;
 
