@@ -1,50 +1,75 @@
 //! When each account last posted or reposted, so that a following feed opens only the lists that
 //! can reach its page. It is read for every follow, so it is a plain array and not a map.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use parking_lot::RwLock;
 
 use crate::time::{Micros, SECOND};
 
-/// Holds seconds until the year 4147. The rest of a slot says whose it is.
-const TIME_BITS: u32 = 36;
-const UNKNOWN: u64 = (1 << TIME_BITS) - 1;
-/// With this many, a slot can tell apart all ids below 2^38.
-const MIN_SLOTS: u64 = 1 << 10;
+/// With this many, a slot can tell apart all ids below 2^42.
+const MIN_SLOTS: usize = 1 << 10;
+/// Few accounts write more often than this between the top of a feed and the page being read.
+const TIMES_PER_SLOT: usize = 3;
+
+/// A time, coarsely. Rounding can make two times equal, but never swaps them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Second(u32);
+
+impl Second {
+    pub fn of(time: Micros) -> Self {
+        Self((time / SECOND).clamp(0, u32::MAX.into()) as u32)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    /// The part of the account's id that the slot's place does not give.
+    mark: u32,
+    /// Latest first.
+    times: [Second; TIMES_PER_SLOT],
+}
+
+const UNKNOWN: Slot = Slot { mark: 0, times: [Second(u32::MAX); TIMES_PER_SLOT] };
 
 /// Accounts whose ids end alike share a slot, which the last to be noted has.
-pub struct Newest(Box<[AtomicU64]>);
+pub struct Newest {
+    slots: RwLock<Box<[Slot]>>,
+    place_bits: u32,
+}
 
 impl Newest {
     pub fn new(bytes: u64) -> Self {
-        let slots = 1_u64 << (bytes / 8).max(MIN_SLOTS).ilog2();
-        Self((0..slots).map(|_| AtomicU64::new(UNKNOWN)).collect())
+        let place_bits = (bytes as usize / size_of::<Slot>()).max(MIN_SLOTS).ilog2();
+        Self { slots: RwLock::new(vec![UNKNOWN; 1 << place_bits].into()), place_bits }
     }
 
-    /// The account's slot, and the mark that shows it to be its own.
-    fn slot(&self, account: i64) -> (&AtomicU64, u64) {
-        (&self.0[account as usize & (self.0.len() - 1)], account as u64 >> self.0.len().ilog2())
+    fn place_and_mark(&self, account: i64) -> (usize, u32) {
+        (account as usize & ((1 << self.place_bits) - 1), (account >> self.place_bits) as u32)
     }
 
-    /// A time that none of the account's entries is later than.
-    pub fn bound(&self, account: i64) -> Micros {
-        let (slot, mark) = self.slot(account);
-        let held = slot.load(Ordering::Relaxed);
-        let is_known = held >> TIME_BITS == mark && held & UNKNOWN != UNKNOWN;
-        if is_known { (held & UNKNOWN) as Micros * SECOND } else { Micros::MAX }
+    /// Each account, with the latest that any of its entries up to `upper` can be.
+    pub fn bounds(&self, accounts: &[i64], upper: Second) -> Vec<(Second, i64)> {
+        let slots = self.slots.read();
+        let bound = |account| {
+            let (place, mark) = self.place_and_mark(account);
+            let Slot { times, .. } = Some(&slots[place]).filter(|slot| slot.mark == mark)?;
+            times.iter().copied().find(|time| *time <= upper)
+        };
+        accounts.iter().map(|account| (bound(*account).unwrap_or(upper), *account)).collect()
     }
 
-    pub fn note(&self, account: i64, newest: Micros) {
-        let (slot, mark) = self.slot(account);
-        let seconds = (newest / SECOND + 1).clamp(0, UNKNOWN as Micros);
-        slot.store(mark << TIME_BITS | seconds as u64, Ordering::Relaxed);
+    /// `times` are those of the account's entries, latest first.
+    pub fn note(&self, account: i64, mut times: impl Iterator<Item = Micros>) {
+        let (place, mark) = self.place_and_mark(account);
+        let times = std::array::from_fn(|_| Second::of(times.next().unwrap_or(Micros::MIN)));
+        self.slots.write()[place] = Slot { mark, times };
     }
 
     /// Forgets these accounts, or all.
     pub fn forget(&self, accounts: Option<&Vec<i64>>) {
-        let forget = |slot: &AtomicU64| slot.store(UNKNOWN, Ordering::Relaxed);
+        let mut slots = self.slots.write();
         match accounts {
-            Some(accounts) => accounts.iter().for_each(|account| forget(self.slot(*account).0)),
-            None => self.0.iter().for_each(forget),
+            Some(ids) => ids.iter().for_each(|id| slots[self.place_and_mark(*id).0] = UNKNOWN),
+            None => slots.fill(UNKNOWN),
         }
     }
 }
@@ -53,17 +78,30 @@ impl Newest {
 mod tests {
     use super::*;
 
+    fn bound(newest: &Newest, account: i64, upper: u32) -> u32 {
+        newest.bounds(&[account], Second(upper))[0].0.0
+    }
+
     #[test]
-    fn a_bound_is_never_too_early() {
+    fn a_bound_is_the_next_entry_while_that_is_known() {
+        let newest = Newest::new(0);
+        newest.note(5, [90 * SECOND + 1, 70 * SECOND, 50 * SECOND, 30 * SECOND].into_iter());
+        let bounds = [u32::MAX, 90, 89, 69, 49].map(|upper| bound(&newest, 5, upper));
+        assert_eq!(bounds, [90, 90, 70, 50, 49]);
+
+        newest.note(5, [Micros::MAX, -SECOND].into_iter());
+        assert_eq!([u32::MAX, 89].map(|upper| bound(&newest, 5, upper)), [u32::MAX, 0]);
+    }
+
+    #[test]
+    fn an_account_that_is_not_held_may_have_written_at_any_time() {
         let (newest, neighbour) = (Newest::new(0), 5 + MIN_SLOTS as i64);
-        newest.note(5, 7 * SECOND + 1);
-        assert_eq!(
-            [5, neighbour, 0].map(|it| newest.bound(it)),
-            [8 * SECOND, Micros::MAX, Micros::MAX]
-        );
-        newest.note(neighbour, Micros::MIN);
-        assert_eq!([5, neighbour].map(|it| newest.bound(it)), [Micros::MAX, 0]);
-        newest.note(5, Micros::MAX);
-        assert_eq!(newest.bound(5), Micros::MAX);
+        let bounds = || [5, neighbour, 0].map(|account| bound(&newest, account, 100));
+        newest.note(5, [7 * SECOND].into_iter());
+        assert_eq!(bounds(), [7, 100, 100]);
+        newest.note(neighbour, [].into_iter());
+        assert_eq!(bounds(), [100, 0, 100]);
+        newest.forget(Some(&vec![neighbour]));
+        assert_eq!(bounds(), [100, 100, 100]);
     }
 }

@@ -168,7 +168,7 @@ impl Record for Blog {
     }
 
     fn on_cached(&self, account: i64, caches: &Caches) {
-        caches.newest.note(account, self.0.first().map_or(i64::MIN, |newest| newest.at));
+        caches.newest.note(account, self.0.iter().map(|entry| entry.at));
     }
 
     fn heap_bytes(&self) -> usize {

@@ -5,6 +5,7 @@
 
 use itertools::Itertools;
 
+use crate::feeds::cache::newest::Second;
 use crate::feeds::cache::records::{Blog, Follows, Reposters};
 use crate::feeds::paging::scan::{Candidate, Stretch};
 use crate::feeds::{FeedItem, Result, View, VisiblePost};
@@ -22,12 +23,12 @@ impl View {
         follows: &Follows,
         stretch: Stretch,
     ) -> Result<Vec<Candidate>> {
-        let (newest, limit) = (&self.feeds().caches.newest, stretch.limit);
-        let mut unopened: Vec<_> = follows.0.iter().map(|it| (newest.bound(*it), *it)).collect();
+        let (upper, limit) = (Second::of(stretch.window.upper.at), stretch.limit);
+        let mut unopened = self.feeds().caches.newest.bounds(&follows.0, upper);
         let (mut found, mut cut_off) = (Vec::with_capacity(3 * limit), Vec::new());
-        // Whoever has written since the cursor may have an entry just below it.
-        let wrote_since = unopened.iter().filter(|it| it.0 >= stretch.window.upper.at).count();
-        let (mut contested, mut stride) = (stretch, wrote_since.min(MAX_FIRST_STRIDE) + limit);
+        // Nothing is known of these, so they may have nothing for the page.
+        let unbounded = unopened.iter().filter(|it| it.0 == upper).count();
+        let (mut contested, mut stride) = (stretch, unbounded.min(MAX_FIRST_STRIDE) + limit);
         // Those who wrote last go first. They fill the page, which rules out nearly all the others.
         while !unopened.is_empty() {
             let latest: Vec<_> = unopened.iter().copied().k_largest_relaxed(stride).collect();
@@ -42,7 +43,8 @@ impl View {
                 }
             }
             contested = stretch.keep_first(&mut found);
-            unopened.retain(|it| it.0 >= contested.window.lower.at && Some(it) < latest.last());
+            let lower = Second::of(contested.window.lower.at);
+            unopened.retain(|it| it.0 >= lower && Some(it) < latest.last());
             stride *= 4;
         }
         let deeper = cut_off.into_iter().filter(|(oldest, _)| *oldest > contested.window.lower);
