@@ -1,4 +1,4 @@
-//! An account that was hidden, restored or labelled, or a much-liked post that has gone, and how
+//! An account that was hidden, restored or labelled, or a deleted post with many links, and how
 //! far its rows have caught up.
 
 use sea_orm::entity::prelude::*;

@@ -16,6 +16,8 @@ use crate::store::{Result, Sql, tables};
 const ROWS_PER_BATCH: i64 = 5000;
 /// A post counts as this many, as its entries and its words may go or return with it.
 const ROWS_PER_POST: i64 = 5;
+/// Taking this many links away at once costs no more than leaving them for later.
+const FEW_LINKS: i64 = 20;
 
 #[derive(Clone, Copy)]
 enum Stage {
@@ -146,17 +148,25 @@ impl Batch<'_> {
         Ok(!pending.is_empty() || finished.len() >= 1000)
     }
 
-    /// Takes out of `posts` those that have gone with more links than a batch should hold, and
+    /// Takes out of `posts` those that have gone with more links than the batch has room for, and
     /// leaves their links to later batches. Returns whether there were any.
     pub(super) async fn settle_links_later(&mut self, posts: &mut Vec<i64>) -> Result<bool> {
         self.tallies.load(self.session, posts.iter().copied()).await?;
-        let is_large = |id: &mut i64| {
-            let tally = &self.tallies[*id];
-            self.posts[*id].state == State::Deleted
-                && tally.likes + tally.downvotes + tally.reposts > ROWS_PER_BATCH
+        // More for each event, so that a large batch's ordinary share of deletions fits.
+        let mut room = ROWS_PER_BATCH + self.turn as i64;
+        let can_wait = |id: &mut i64| {
+            let (before, now, tally) =
+                (self.posts.before(*id), &self.posts[*id], &self.tallies[*id]);
+            let links = tally.likes + tally.downvotes + tally.reposts;
+            // Later batches know the reposts' entries only by what the tombstone says.
+            let can_wait = now.state == State::Deleted
+                && (before.serial, before.is_ad) == (now.serial, now.is_ad)
+                && links > room.max(FEW_LINKS);
+            room -= if can_wait { 0 } else { links };
+            can_wait
         };
         let later: Vec<_> = posts
-            .extract_if(.., is_large)
+            .extract_if(.., can_wait)
             .map(|id| at_start_of(0, SubjectKind::Post, id))
             .collect();
         tables::SETTLEMENTS.put(self.session, &later).await?;
