@@ -51,13 +51,17 @@ async fn the_log_stays_under_its_cap_among_readers_and_a_stalled_subscriber() {
 }
 
 #[tokio::test]
-async fn the_log_is_emptied_once_large_batches_stop() {
+async fn the_log_is_emptied_when_writes_stop_above_its_cap() {
     let server = Server::start(Backend::Sqlite).await;
-    server.publish(&posts("p", "ann", 4000)).await;
-    let log = server.store.path("test.db-wal");
+    let (log, text) = (server.store.path("test.db-wal"), ".".repeat(TEXT_BYTES));
+    let mut posts = 0;
+    while log.metadata().unwrap().len() <= CAP {
+        server.publish(&[post(&format!("large{posts}"), "ann").text(&text)]).await;
+        posts += 1;
+    }
     wait_until("the log to be empty", async || log.metadata().unwrap().len() == 0).await;
     assert_eq!(
         server.kill_and_restart().await.account("ann", "postCount").await["postCount"],
-        4000
+        posts
     );
 }

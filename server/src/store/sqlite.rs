@@ -1,5 +1,6 @@
 //! The SQLite driver: one writing connection and as many reading ones as threads need.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -27,6 +28,8 @@ const LEAST_WAL_LIMIT: u64 = 32 << 20;
 /// serves several.
 const WAL_BYTES_PER_ROW: u64 = 2 << 10;
 const GREATEST_WAL_LIMIT: u64 = 512 << 20;
+/// Longer than the gaps between the writes of another process's import.
+const QUIET_BEFORE_TRIM: Duration = Duration::from_secs(3);
 const STEPS_PER_CLOCK_READ: i32 = 1000;
 const LOCK_WAIT: Duration = Duration::from_secs(60);
 /// How long restarting the log waits for readers. A backup or a check can outlast it.
@@ -115,15 +118,20 @@ impl Database {
         let limit = self.next_wal_limit(connection);
         if self.beside("-wal").metadata().is_ok_and(|wal| wal.len() > limit) {
             connection.pragma_update(None, "journal_size_limit", limit.cast_signed())?;
-            checkpoint(connection, "RESTART")?;
+            checkpoint(connection, "RESTART", CHECKPOINT_WAIT)?;
         }
         Ok(())
     }
 
     pub fn trim_wal(&self) -> Result<()> {
+        let is_left_over = |wal: Metadata| {
+            let quiet = wal.modified().ok().and_then(|at| at.elapsed().ok());
+            wal.len() > LEAST_WAL_LIMIT && quiet > Some(QUIET_BEFORE_TRIM)
+        };
         match &mut *self.writer.lock() {
-            Some(idle) if self.next_wal_limit(idle) > LEAST_WAL_LIMIT => {
-                checkpoint(idle, "TRUNCATE")
+            // It waits for no reader, as it is tried again for as long as the writer is idle.
+            Some(idle) if self.beside("-wal").metadata().is_ok_and(is_left_over) => {
+                checkpoint(idle, "TRUNCATE", Duration::ZERO)
             }
             _ => Ok(()),
         }
@@ -137,8 +145,8 @@ impl Database {
     }
 }
 
-fn checkpoint(connection: &mut Connection, mode: &str) -> Result<()> {
-    connection.busy_timeout(CHECKPOINT_WAIT)?;
+fn checkpoint(connection: &mut Connection, mode: &str, wait: Duration) -> Result<()> {
+    connection.busy_timeout(wait)?;
     let outcome = connection.execute_batch(&format!("PRAGMA wal_checkpoint({mode})"));
     connection.busy_handler(Some(wait_for_lock))?;
     Ok(outcome?)
