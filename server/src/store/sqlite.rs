@@ -92,8 +92,7 @@ impl Database {
     }
 
     pub fn begin_write(self: &Arc<Self>) -> Result<Transaction> {
-        let idle = self.writer.lock().take();
-        let mut connection = idle.map_or_else(|| connect(&self.path, WRITER_CACHE_KIB), Ok)?;
+        let mut connection = self.take_writer()?;
         self.bound_wal(&mut connection)?;
         // A deferred transaction that later asks for the lock fails at once instead of waiting.
         connection.execute_batch("BEGIN IMMEDIATE")?;
@@ -128,13 +127,18 @@ impl Database {
             let quiet = wal.modified().ok().and_then(|at| at.elapsed().ok());
             wal.len() > LEAST_WAL_LIMIT && quiet > Some(QUIET_BEFORE_TRIM)
         };
-        match &mut *self.writer.lock() {
-            // It waits for no reader, as it is tried again for as long as the writer is idle.
-            Some(idle) if self.beside("-wal").metadata().is_ok_and(is_left_over) => {
-                checkpoint(idle, "TRUNCATE", Duration::ZERO)
-            }
-            _ => Ok(()),
+        if !self.beside("-wal").metadata().is_ok_and(is_left_over) {
+            return Ok(());
         }
+        let writer = self.take_writer()?;
+        // It waits for no reader, as it is tried again for as long as the writer is idle.
+        checkpoint(self.writer.lock().insert(writer), "TRUNCATE", Duration::ZERO)
+    }
+
+    /// A batch that was rolled back has closed the last one.
+    fn take_writer(&self) -> Result<Connection> {
+        let idle = self.writer.lock().take();
+        idle.map_or_else(|| connect(&self.path, WRITER_CACHE_KIB), Ok)
     }
 
     /// It goes by the rows written since the last call.
