@@ -5,15 +5,12 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use feedloom_entity::change::{self, Listing, Notice, NotificationKind as Kind};
+use feedloom_entity::change::NotificationKind as Kind;
 use futures_util::future::try_join_all;
 use serde::Serialize;
 use tokio::try_join;
 
-use crate::event::LinkKind;
-use crate::feeds::live::interest::Interest;
-use crate::feeds::live::{LiveEvent, Reading, Watch};
-use crate::feeds::paging::cursor::{ListIdentity, LiveCursor, PageCursor, Walk};
+use crate::feeds::paging::cursor::{ListIdentity, PageCursor, Walk};
 use crate::feeds::paging::pager::{List, read};
 use crate::feeds::paging::scan::{Candidate, Position, Scan, Stretch, Window, scan};
 use crate::feeds::{AccountRecord, Error, Filter, Page, Paging, Result, View, VisiblePost};
@@ -44,25 +41,25 @@ pub enum NotificationId {
 }
 
 pub struct Notifications {
-    view: View,
-    account: i64,
-    is_open: bool,
-    kinds: Vec<Kind>,
-    filter: Filter,
+    pub(in crate::feeds) view: View,
+    pub(in crate::feeds) account: i64,
+    pub(in crate::feeds) is_open: bool,
+    pub(in crate::feeds) kinds: Vec<Kind>,
+    pub(in crate::feeds) filter: Filter,
     /// The lists of posts that address the account. A post in several is of the first one's kind.
-    post_lists: Vec<(Kind, i64)>,
+    pub(in crate::feeds) post_lists: Vec<(Kind, i64)>,
     /// Its list of mentions, while nobody has mentioned it.
-    new_topics: Vec<String>,
+    pub(in crate::feeds) new_topics: Vec<String>,
 }
 
 /// What a notification would be about.
-struct Act {
-    kind: Kind,
+pub(in crate::feeds) struct Act {
+    pub kind: Kind,
     /// Of a link. A post's is its author.
-    actor: Option<i64>,
+    pub actor: Option<i64>,
     /// A post, or for a follow the account.
-    subject: i64,
-    at: i64,
+    pub subject: i64,
+    pub at: i64,
 }
 
 impl View {
@@ -150,7 +147,7 @@ impl Notifications {
         Ok(now.iter().zip(self.admit(&now).await?).filter(is_late).count())
     }
 
-    fn kind_of(&self, lists: &[i64]) -> Option<Kind> {
+    pub(in crate::feeds) fn kind_of(&self, lists: &[i64]) -> Option<Kind> {
         self.post_lists.iter().find(|(_, list)| lists.contains(list)).map(|(kind, _)| *kind)
     }
 
@@ -183,7 +180,7 @@ impl Notifications {
     }
 
     /// For each act, its notification if the asker may see it now.
-    async fn judge(&self, acts: &[Act]) -> Result<Vec<Option<Notification>>> {
+    pub(in crate::feeds) async fn judge(&self, acts: &[Act]) -> Result<Vec<Option<Notification>>> {
         let posts: Vec<_> =
             acts.iter().filter(|act| act.kind != Kind::Follow).map(|act| act.subject).collect();
         let actors: Vec<_> = acts.iter().filter_map(|act| act.actor).collect();
@@ -213,79 +210,9 @@ impl Notifications {
         Ok(acts.iter().map(judge).collect())
     }
 
-    fn hears(&self, actor: i64) -> bool {
+    pub(in crate::feeds) fn hears(&self, actor: i64) -> bool {
         let audience = self.view.audience();
         actor != self.account && !audience.mutes(actor) && !audience.blocks(actor)
-    }
-
-    async fn link_event(&self, notice: &Notice) -> Result<Option<Event>> {
-        let &Notice { kind, actor, target, at, is_made, .. } = notice;
-        if !is_made {
-            return Ok(self.hears(actor).then_some(LiveEvent::Removed(NotificationId::Link {
-                kind,
-                actor,
-                target,
-            })));
-        }
-        let Some(notification) = self
-            .judge(&[Act { kind, actor: Some(actor), subject: target, at }])
-            .await?
-            .pop()
-            .flatten()
-        else {
-            return Ok(None);
-        };
-        // A replay must not announce what has been undone since.
-        let link = LinkKind::ALL.into_iter().find(|link| link.notifies_as() == Some(kind));
-        let strength =
-            self.view.link_strength(link.unwrap_or(LinkKind::Follow), actor, target).await?;
-        Ok((strength > Some(0)).then_some(LiveEvent::Added(notification)))
-    }
-
-    fn own_lists(&self) -> [i64; 2] {
-        [ListKind::Posts, ListKind::Replies].map(|kind| kind.of(self.account))
-    }
-
-    /// Whether one of the account's own posts was hidden or came back. Its likes and reposts went or
-    /// came with it, and may be far too many to tell.
-    async fn moves_many(&self, change: &change::Model) -> Result<bool> {
-        let own = self.own_lists();
-        let [before, after] = [&change.before, &change.after]
-            .map(|it| it.lists.iter().any(|list| own.contains(list)));
-        if before == after || (after && !change.restored) {
-            return Ok(false);
-        }
-        let post = self.view.post_records(&[change.post]).await?.swap_remove(0);
-        let counts = [(Kind::Like, post.tally.likes), (Kind::Repost, post.tally.reposts)];
-        Ok(counts.iter().any(|(kind, count)| *count > 0 && self.kinds.contains(kind)))
-    }
-
-    async fn post_event(&self, change: &change::Model) -> Result<Option<Event>> {
-        let kind_in = |listing: &Listing| {
-            let passes =
-                self.filter.passes(change.network, &listing.languages, listing.labels.iter());
-            self.kind_of(&listing.lists).filter(|kind| passes && self.kinds.contains(kind))
-        };
-        let (before, after) = (kind_in(&change.before), kind_in(&change.after));
-        if before == after {
-            return Ok(None);
-        }
-        let Some(kind) = after else {
-            let author = self.view.post_records(&[change.post]).await?[0].row.author;
-            let id = NotificationId::Post { account: self.account, serial: change.serial };
-            return Ok(author
-                .is_none_or(|author| self.hears(author))
-                .then_some(LiveEvent::Removed(id)));
-        };
-        let found = self
-            .judge(&[Act { kind, actor: None, subject: change.post, at: 0 }])
-            .await?
-            .pop()
-            .flatten();
-        let found = found.filter(|it| {
-            it.post.as_ref().is_some_and(|post| post.record.outline.serial == change.serial)
-        });
-        Ok(found.map(if before.is_some() { LiveEvent::Updated } else { LiveEvent::Added }))
     }
 }
 
@@ -337,56 +264,5 @@ impl List for Notifications {
             .zip(candidates)
             .map(|(found, it)| found.filter(|found| belongs(found, it)))
             .collect())
-    }
-}
-
-type Event = LiveEvent<Notification, NotificationId>;
-
-/// A subscription to an account's notifications. With no name it is the viewer's.
-pub struct NotificationWatch {
-    pub account: Option<String>,
-    pub kinds: Option<Vec<Kind>>,
-    pub filter: Filter,
-}
-
-impl Watch for NotificationWatch {
-    type Item = Notification;
-    type Id = NotificationId;
-
-    async fn read(&self, view: View, changes: &[Arc<change::Model>]) -> Result<Reading<Self>> {
-        let account = match &self.account {
-            Some(typed) => view.find_account(typed).await?,
-            None if view.is_named() => view.viewer(),
-            None => return Err(Error::Unauthenticated("name an account, or read as a viewer")),
-        };
-        let Some(account) = account else {
-            return Ok(Reading { view, events: Vec::new(), interest: Interest::everything() });
-        };
-        let list = view.notifications(&account, self.kinds.clone(), self.filter.clone()).await?;
-        let mut events = Vec::new();
-        for change in changes.iter().filter(|_| list.is_open) {
-            let is_wanted = |notice: &Notice| {
-                notice.account == list.account && list.kinds.contains(&notice.kind)
-            };
-            for (index, notice) in
-                change.notices.iter().enumerate().filter(|(_, notice)| is_wanted(notice))
-            {
-                let cursor = LiveCursor { change: change.seq - 1, notices: index + 1 };
-                events.extend(list.link_event(notice).await?.map(|event| (cursor, event)));
-            }
-            let event = match list.moves_many(change).await? {
-                true => Some(LiveEvent::Gap),
-                false => list.post_event(change).await?,
-            };
-            events.extend(event.map(|event| (LiveCursor::after(change.seq), event)));
-        }
-        let lists = list.post_lists.iter().map(|(_, list)| *list).chain(list.own_lists()).collect();
-        let interest = Interest {
-            lists,
-            new_topics: list.new_topics,
-            notified: Some(list.account),
-            ..Default::default()
-        };
-        Ok(Reading { view: list.view, events, interest: interest.by_name(self.account.as_deref()) })
     }
 }

@@ -3,6 +3,7 @@
 pub mod change_log;
 pub mod feed_events;
 pub mod interest;
+pub mod notification_events;
 
 use std::sync::Arc;
 
