@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use feedloom::simulate::{Simulator, account_name, category_name};
+use feedloom::simulate::{Simulator, account_name, category_name, skewed};
 use feedloom::source::app::EventInput;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
@@ -134,17 +134,12 @@ impl Dice {
         Self { size, rng: ChaCha8Rng::seed_from_u64(seed), texts: texts.take(1000).collect() }
     }
 
-    /// An index below `count`. The higher the `skew`, the more the low ones are favoured.
-    fn skewed(&mut self, count: usize, skew: i32) -> usize {
-        (self.rng.random::<f64>().powi(skew) * count as f64) as usize
-    }
-
     fn account(&mut self) -> usize {
-        self.skewed(self.size.accounts, 2)
+        skewed(&mut self.rng, self.size.accounts, 2)
     }
 
     fn account_besides(&mut self, excluded: usize) -> usize {
-        let account = self.skewed(self.size.accounts - 1, 2);
+        let account = skewed(&mut self.rng, self.size.accounts - 1, 2);
         account + usize::from(account >= excluded)
     }
 
@@ -157,7 +152,7 @@ impl Dice {
     }
 
     fn recent_post(&mut self, newest: usize) -> usize {
-        newest - self.skewed(newest.min(50_000), 5)
+        newest - skewed(&mut self.rng, newest.min(50_000), 5)
     }
 
     fn parent(&mut self, id: usize) -> Option<usize> {
@@ -178,7 +173,8 @@ impl Dice {
 
     fn post(&mut self, id: usize) -> Post {
         let author = self.account();
-        let mentioned = self.rng.random_bool(0.2).then(|| self.skewed(self.size.accounts, 3));
+        let mentioned =
+            self.rng.random_bool(0.2).then(|| skewed(&mut self.rng, self.size.accounts, 3));
         let mentioned = mentioned.filter(|account| *account != author);
         let mut text = self.texts.choose(&mut self.rng).cloned().unwrap_or_default();
         text.extend(mentioned.map(|account| format!(" cc @{}", account_name(account))));

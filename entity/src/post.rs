@@ -100,13 +100,13 @@ impl Model {
     }
 
     /// Whether it belongs in lists and search, visible or not.
-    pub fn is_listed(&self) -> bool {
+    pub fn is_listable(&self) -> bool {
         self.is_live() && !self.is_ad
     }
 
     /// Whether they hold it. They drop a post that nobody may see, so that their pages need not skip it.
     pub fn is_in_lists(&self) -> bool {
-        self.is_listed() && !self.withheld
+        self.is_listable() && !self.withheld
     }
 
     /// It went with its author's other records, and not by a deletion of its own. If it is sent

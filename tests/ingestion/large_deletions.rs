@@ -32,13 +32,15 @@ async fn hold_rows(store: &Store, table: &str, backend: Backend) -> String {
     remove
 }
 
-/// Deletes `p1` while no vote can be deleted, and returns the statement that lets them go.
+/// Deletes `p1` in the second of its likes, while no vote can be deleted. Returns the statement that
+/// lets them go.
 async fn delete_and_hold_the_votes(server: &Server, backend: Backend) -> String {
-    server.publish(&[post("p1", "ann")]).await;
-    server.publish_in_chunks(&likes("p1", LIKES), 2_000).await;
+    let likes: Vec<_> = likes("p1", LIKES).into_iter().map(|like| like.at(10)).collect();
+    server.publish(&[post("p1", "ann").at(0)]).await;
+    server.publish_in_chunks(&likes, 2_000).await;
     assert_eq!(server.field("p1", "likeCount").await, LIKES);
     let release = hold_rows(&server.store, "vote", backend).await;
-    server.publish(&[delete("p1")]).await;
+    server.publish(&[delete("p1").at(10)]).await;
     release
 }
 

@@ -15,8 +15,9 @@ pub fn depends_only_on_records(field: &str) -> bool {
 
 /// Whether a field of this name reads only the store: not the clock, nor how this process is doing.
 pub fn depends_only_on_commit(field: &str) -> bool {
-    const LISTS: &str = "hot trending latest following tag subscribed recommended search trendingTags \
-        trendingCategories posts replies descendants ancestors quotes pinned likedBy followers communities";
+    const LISTS: &str = "hot trending latest following category mentions tag subscribed recommended \
+        search trendingTags trendingCategories posts replies descendants ancestors quotes pinned likedBy \
+        followers communities";
     const PAGES: &str =
         "edges nodes pageInfo hasNextPage hasPreviousPage startCursor endCursor liveCursor";
     const OTHERS: &str =

@@ -3,6 +3,7 @@
 //! A pruned post becomes a placeholder, as if it had never been seen, and deriving takes it out of
 //! every list and count. The row itself goes once nothing refers to it.
 
+use feedloom_entity::Network;
 use feedloom_entity::link::Link;
 use feedloom_entity::post::State;
 use foldhash::HashMap;
@@ -23,6 +24,11 @@ const VOTING_PERIOD: Micros = 7 * 24 * 3600 * SECOND;
 const DUE_POSTS: &str = "aging_since < $1 ORDER BY aging_since LIMIT $2";
 /// Only keyed links leave a tombstone for each record. The others leave one for each pair at most.
 const DUE_TOMBSTONES: &str = "strength = 0 AND key <> '' AND at < $1 ORDER BY at LIMIT $2";
+
+/// Whether a network's posts age out. An app's own are all kept.
+pub fn is_pruned(network: Network) -> bool {
+    network != Network::App
+}
 
 fn limit((base, per_event): (usize, usize), events: usize) -> usize {
     base + per_event * events

@@ -3,6 +3,7 @@
 use std::ops::Index;
 
 use feedloom_entity::link::Link;
+use feedloom_entity::post::State;
 use feedloom_entity::{
     account, account_tally, ad, ad_settings, community, post, post_content, post_tally, renown,
 };
@@ -216,8 +217,16 @@ impl Pair {
         key: PairKey,
         clearings: &HashMap<i64, Clearing>,
         actor: &account::Model,
-        post: Option<&post::Model>,
+        posts: &Rows<post::Model>,
     ) {
+        let post = posts.get(key.target).filter(|_| key.kind.targets_post());
+        let stored = post.map(|post| posts.before(post.id));
+        if let Some(tombstone) =
+            stored.filter(|it| it.state == State::Deleted && !it.is_withdrawn())
+        {
+            // One that is still listed came before the deletion, even if it has the same version.
+            self.now.retain(|link| !link.listed || Some(link.version) > tombstone.cleared_version);
+        }
         if let Some(clearing) = clearings.get(&key.target).filter(|_| key.kind.targets_post()) {
             self.now
                 .retain(|link| (link.version, self.turn) > (clearing.version, Some(clearing.turn)));

@@ -9,6 +9,9 @@ use super::visibility::{COMMUNITY_PINNED, has_label};
 use crate::reference;
 use crate::text::{fold, primary_language};
 
+/// Each is four entries, and a vote can move three of them. A Hive post has room for ten thousand.
+pub const MAX_LISTED_TAGS: usize = 64;
+
 /// A list is one of these, of an owner: a topic, an account or a post.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ListKind {
@@ -102,7 +105,7 @@ impl Topic<'_> {
 
 /// The time-ordered lists that `post` belongs to in its own right, whether or not it is visible.
 pub fn timed_lists(post: &post::Model) -> Vec<i64> {
-    let Some(author) = post.author.filter(|_| post.is_listed()) else {
+    let Some(author) = post.author.filter(|_| post.is_listable()) else {
         return Vec::new();
     };
     let topics = post.topics.global.iter().chain(&post.topics.named).chain(&post.topics.timed);

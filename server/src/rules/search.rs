@@ -3,13 +3,13 @@
 use feedloom_entity::{Network, post, post_content};
 use siphasher::sip::SipHasher13;
 
+use super::lists::MAX_LISTED_TAGS;
 use crate::text::words::words;
 use crate::text::{fold, primary_language};
 
 /// PostgreSQL numbers no more positions in one text, and takes no text over a megabyte.
 const MAX_WORDS: usize = 16_000;
 const MAX_INDEXED_BYTES: usize = 256 << 10;
-const MAX_INDEXED_TAGS: usize = 64;
 /// Never part of a word, so no text can match a [`Marker`].
 const MARKER: char = '§';
 
@@ -40,7 +40,7 @@ pub fn words_of(post: &post::Model, content: &post_content::Model) -> Vec<String
         post.author.map(Marker::Author).into_iter().chain([Marker::Network(post.network)]);
     let markers = markers
         .chain(post.languages.iter().map(|tag| Marker::Language(tag)))
-        .chain(content.tags.iter().take(MAX_INDEXED_TAGS).map(|tag| Marker::Tag(tag)));
+        .chain(content.tags.iter().take(MAX_LISTED_TAGS).map(|tag| Marker::Tag(tag)));
     let title = of(content.title.as_deref().unwrap_or_default()).into_iter().take(MAX_WORDS / 2);
     title.chain(markers.map(Marker::word)).chain(of(&content.text)).take(MAX_WORDS).collect()
 }

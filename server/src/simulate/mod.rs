@@ -44,6 +44,11 @@ struct KnownPost {
     appeal: f64,
 }
 
+/// An index below `count`. The higher the `skew`, the more the low ones are favoured.
+pub fn skewed(rng: &mut ChaCha8Rng, count: usize, skew: i32) -> usize {
+    (rng.random::<f64>().powi(skew) * count as f64) as usize
+}
+
 pub struct Simulator {
     rng: ChaCha8Rng,
     now: Micros,
@@ -81,13 +86,8 @@ impl Simulator {
         Self { now, ..self }
     }
 
-    /// An index below `count`. The higher the `skew`, the more the low ones are favoured.
-    fn skewed(&mut self, count: usize, skew: i32) -> usize {
-        (self.rng.random::<f64>().powi(skew) * count as f64) as usize
-    }
-
     fn anyone(&mut self) -> usize {
-        self.skewed(self.accounts, 2)
+        skewed(&mut self.rng, self.accounts, 2)
     }
 
     /// Anyone but the two accounts that the examples use.
@@ -98,7 +98,7 @@ impl Simulator {
     /// A recent post, favouring the newest and the most appealing.
     fn noticed_post(&mut self) -> KnownPost {
         loop {
-            let age = self.skewed(self.posts.len(), 5);
+            let age = skewed(&mut self.rng, self.posts.len(), 5);
             let post = &self.posts[age];
             if self.rng.random_bool(post.appeal) {
                 return post.clone();
@@ -107,8 +107,10 @@ impl Simulator {
     }
 
     fn write(&mut self, post: &KnownPost) -> EventInput {
-        let mentioned =
-            self.rng.random_bool(0.2).then(|| account_name(self.skewed(self.accounts, 3)));
+        let mentioned = self
+            .rng
+            .random_bool(0.2)
+            .then(|| account_name(skewed(&mut self.rng, self.accounts, 3)));
         let quotes = post.parent.is_none() && !self.posts.is_empty() && self.rng.random_bool(0.05);
         let quote = quotes.then(|| self.noticed_post().id);
         let words = prose::compose(
@@ -139,7 +141,7 @@ impl Simulator {
             author,
             category: parent
                 .as_ref()
-                .map_or(self.skewed(self.categories, 2), |parent| parent.category),
+                .map_or(skewed(&mut self.rng, self.categories, 2), |parent| parent.category),
             appeal: (0.01 + self.rng.random::<f64>().powi(8)).min(1.0)
                 / if parent.is_some() { 4.0 } else { 1.0 },
             parent: parent.map(|parent| parent.id),
@@ -151,7 +153,7 @@ impl Simulator {
     }
 
     fn delete(&mut self) -> EventInput {
-        let index = self.skewed(self.posts.len(), 5);
+        let index = skewed(&mut self.rng, self.posts.len(), 5);
         let post = self.posts.remove(index).expect("the index is below the length");
         if self.rng.random_bool(0.2) {
             let undelete = self.write(&post);
@@ -179,7 +181,7 @@ impl Simulator {
         skew: i32,
     ) -> EventInput {
         let account = self.anyone();
-        let target = self.skewed(self.accounts - 1, skew);
+        let target = skewed(&mut self.rng, self.accounts - 1, skew);
         let target = target + usize::from(target >= account);
         let input =
             || RelationInput { account: account_id(account), target: account_id(target), at: None };

@@ -6,8 +6,8 @@ use feedloom_entity::post::State;
 use super::Outcome;
 use crate::event::{Event, LinkAction, LinkKind};
 use crate::index::batch::{Batch, PairKey, unknown_target};
+use crate::index::retention::is_pruned;
 use crate::index::rows::{Pair, last_reset};
-use crate::rules::visibility::is_private;
 use crate::store::tables;
 
 /// Real repositories have two or three. Each event of a pair reads all of them.
@@ -97,9 +97,7 @@ impl Batch<'_> {
     /// A placeholder that is kept only for its labels must still have its new links pruned.
     fn resume_aging(&mut self, event: &Event, id: i64) {
         let post = &self.posts[id];
-        if post.state == State::Placeholder
-            && post.aging_since.is_none()
-            && !is_private(post.network)
+        if post.state == State::Placeholder && post.aging_since.is_none() && is_pruned(post.network)
         {
             self.posts.edit(id).aging_since = Some(event.at);
         }
@@ -118,8 +116,7 @@ impl Batch<'_> {
 
     pub(super) fn open_pair(&mut self, key: PairKey) -> &mut Pair {
         let pair = self.pairs.entry(key).or_default();
-        let post = self.posts.get(key.target).filter(|_| key.kind.targets_post());
-        pair.drop_void(key, &self.clearings, &self.accounts[key.actor], post);
+        pair.drop_void(key, &self.clearings, &self.accounts[key.actor], &self.posts);
         pair
     }
 }

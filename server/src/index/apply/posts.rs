@@ -11,12 +11,9 @@ use super::labels::{cid_digest, match_versions, set_self_labels};
 use super::{Outcome, TOO_LARGE, chain};
 use crate::event::{ChainPosition, Draft, Event};
 use crate::index::batch::{Batch, TopicNames, next_id};
+use crate::index::retention::is_pruned;
 use crate::index::rows::Clearing;
-use crate::rules::lists::Topic;
-use crate::rules::visibility::is_private;
-
-/// Each is four entries, and a vote can move three of them. A Hive post has room for ten thousand.
-const MAX_LISTED_TAGS: usize = 64;
+use crate::rules::lists::{MAX_LISTED_TAGS, Topic};
 
 impl Batch<'_> {
     pub(super) fn write_post(&mut self, event: &Event, draft: &Draft) -> Outcome {
@@ -124,7 +121,7 @@ impl Batch<'_> {
         (post.state, post.weight) = (State::Live, weight);
         post.serial = next_id(&mut self.head.last_serial);
         (post.created_at, post.created_version) = (event.at, Some(event.version));
-        post.aging_since = (!is_private(post.network)).then_some(event.at);
+        post.aging_since = is_pruned(post.network).then_some(event.at);
         post.author = Some(author);
         post.parent = parent;
         post.closes_cycle = closes_cycle || parent == Some(id);

@@ -42,7 +42,7 @@ pub fn count_quote(tally: &mut post_tally::Model, quote: &post::Model, sign: i64
 
 /// The account whose count of posts includes this one.
 pub fn counting_author(post: &post::Model) -> Option<i64> {
-    post.author.filter(|_| post.shown && post.is_listed() && post.parent.is_none())
+    post.author.filter(|_| post.shown && post.is_listable() && post.parent.is_none())
 }
 
 /// Likewise for the two ends of a link between accounts.

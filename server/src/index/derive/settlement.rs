@@ -157,7 +157,7 @@ impl Batch<'_> {
         let can_wait = |id: &mut i64| {
             let (before, now, tally) =
                 (self.posts.before(*id), &self.posts[*id], &self.tallies[*id]);
-            let links = tally.likes + tally.downvotes + tally.reposts;
+            let links = tally.likes + tally.downvotes + tally.stakes + tally.reposts;
             // Later batches know the reposts' entries only by what the tombstone says.
             let can_wait = now.state == State::Deleted
                 && (before.serial, before.is_ad) == (now.serial, now.is_ad)

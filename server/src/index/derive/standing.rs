@@ -80,7 +80,8 @@ pub fn set_link_standing(
     let counted_post = post.filter(|_| link.counted);
     (link.points, link.merit) = counted_post
         .map_or((0, 0), |post| (link_points(kind, link, post), link_merit(kind, link, post)));
-    let honoured = post.map_or(Some(link.target), |post| post.author.filter(|_| post.is_listed()));
+    let honoured =
+        post.map_or(Some(link.target), |post| post.author.filter(|_| post.is_listable()));
     link.notified =
         honoured.filter(|it| listed && kind.honours() && link.strength > 0 && *it != link.actor);
 }
@@ -163,7 +164,7 @@ impl Batch<'_> {
                 continue;
             }
             let post = key.kind.targets_post().then(|| &self.posts[key.target]);
-            pair.drop_void(*key, &self.clearings, &self.accounts[key.actor], post);
+            pair.drop_void(*key, &self.clearings, &self.accounts[key.actor], &self.posts);
             let speaker = speaker(key.kind, &pair.now, post);
             let counts = link_counts(
                 key.kind,

@@ -12,9 +12,9 @@ use sea_orm::Value;
 
 use super::apply::FIRST_LOOK_UP;
 use super::batch::{Batch, PairKey, next_id};
+use super::retention::is_pruned;
 use crate::event::{Action, Event, LinkKind};
 use crate::reference;
-use crate::rules::visibility::is_private;
 use crate::store::{Result, any_of, tables};
 use crate::time::Micros;
 
@@ -151,7 +151,7 @@ impl Batch<'_> {
                     id,
                     reference: reference.to_owned(),
                     network,
-                    aging_since: (!is_private(network)).then_some(at),
+                    aging_since: is_pruned(network).then_some(at),
                     ..Default::default()
                 });
             }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use feedloom_entity::Network;
-use reqwest::Url;
 
 use super::rpc::{Fault, Head, Node};
 use crate::outbound::{self, RECONNECTING};
@@ -23,12 +22,7 @@ impl Nodes {
     pub fn new(network: Network, urls: &[String], timeout: Duration) -> anyhow::Result<Self> {
         let client = outbound::client().timeout(timeout).build()?;
         let node = |url: &String| {
-            let url = url
-                .trim()
-                .parse::<Url>()
-                .ok()
-                .filter(|url| matches!(url.scheme(), "http" | "https"));
-            let url = url.with_context(|| {
+            let url = outbound::http_url(url).with_context(|| {
                 format!("a {network:?} node's URL must start with https:// or http://")
             })?;
             Ok(Node::new(client.clone(), url, network))
