@@ -60,7 +60,8 @@ async fn the_log_is_emptied_when_writes_stop_above_its_cap() {
         posts += 1;
     }
     // A refusal rolls back, which closes the writing connection.
-    server.try_publish(&[post("large0", "bob")]).await.expect_error("BAD_USER_INPUT");
+    let refusal = server.as_admin().try_publish(&[post("large0", "bob")]).await;
+    refusal.expect_error("BAD_USER_INPUT");
     wait_until("the log to be empty", async || log.metadata().unwrap().len() == 0).await;
     assert_eq!(
         server.kill_and_restart().await.account("ann", "postCount").await["postCount"],
