@@ -22,9 +22,9 @@ use crate::{sql, time};
 
 /// A batch takes what is queued and no more, so a lone event commits at once and an import gets
 /// batches this large.
-const COMMAND_BATCH: BatchLimits = BatchLimits { submissions: 72, posts: 16_000 };
-/// A server that is catching up must fit its batches beside full caches.
-const SERVER_BATCH: BatchLimits = BatchLimits { submissions: 18, posts: 4000 };
+const SUBMISSIONS_PER_BATCH: usize = 72;
+/// A batch holds about ten times as much for a post as for a like.
+const POSTS_PER_BATCH: usize = 16_000;
 /// A long post counts once more for each of these.
 const BYTES_PER_POST: usize = 1000;
 /// Where a source cuts its submissions, so that a full queue is a batch of bounded size.
@@ -92,15 +92,8 @@ struct Submission {
     reply: oneshot::Sender<Option<Result<Receipt, WriteError>>>,
 }
 
-#[derive(Clone, Copy)]
-struct BatchLimits {
-    submissions: usize,
-    /// A batch holds about ten times as much for a post as for a like.
-    posts: usize,
-}
-
 /// Takes out the submissions that follow a batch's worth of posts, if any do.
-fn split_off_excess(group: &mut Vec<Submission>, max_posts: usize) -> Option<Vec<Submission>> {
+fn split_off_excess(group: &mut Vec<Submission>) -> Option<Vec<Submission>> {
     let weight = |event: &Event| match &event.action {
         Action::Post(draft) => 1 + draft.bytes() / BYTES_PER_POST,
         // Either can take a post out of all its lists.
@@ -110,7 +103,7 @@ fn split_off_excess(group: &mut Vec<Submission>, max_posts: usize) -> Option<Vec
     let mut posts = 0;
     let last = group.iter().position(|submission| {
         posts += submission.events.iter().map(weight).sum::<usize>();
-        posts >= max_posts
+        posts >= POSTS_PER_BATCH
     })?;
     Some(group.split_off(last + 1)).filter(|rest| !rest.is_empty())
 }
@@ -141,15 +134,13 @@ impl Writer {
         policy: Policy,
         history: Option<History>,
     ) -> (Self, WriterTask) {
-        let limits = if history.is_some() { SERVER_BATCH } else { COMMAND_BATCH };
-        let (queue, submissions) = mpsc::channel(limits.submissions);
+        let (queue, submissions) = mpsc::channel(SUBMISSIONS_PER_BATCH);
         let (committed, commits) = watch::channel(());
         let (stopping, health) = (CancellationToken::new(), Arc::<Mutex<Health>>::default());
         let task = Task {
             store,
             policy,
             history,
-            limits,
             committed,
             stopping: stopping.clone(),
             health: health.clone(),
@@ -225,7 +216,6 @@ struct Task {
     store: Arc<Store>,
     policy: Policy,
     history: Option<History>,
-    limits: BatchLimits,
     committed: watch::Sender<()>,
     stopping: CancellationToken,
     health: Arc<Mutex<Health>>,
@@ -255,7 +245,7 @@ impl Task {
             };
             let received = tokio::time::timeout(
                 wait,
-                submissions.recv_many(&mut group, self.limits.submissions),
+                submissions.recv_many(&mut group, SUBMISSIONS_PER_BATCH),
             )
             .await;
             if self.stopping.is_cancelled() || (received == Ok(0) && !self.has_backlog) {
@@ -264,8 +254,8 @@ impl Task {
             // After a failure, an empty batch finds out when the database is back.
             let has_work = !group.is_empty() || self.has_backlog || has_failed;
             if has_work || self.is_upkeep_due().await.unwrap_or(false) {
-                let is_full = group.len() == self.limits.submissions;
-                while let Some(rest) = split_off_excess(&mut group, self.limits.posts) {
+                let is_full = group.len() == SUBMISSIONS_PER_BATCH;
+                while let Some(rest) = split_off_excess(&mut group) {
                     self.commit(mem::replace(&mut group, rest)).await?;
                 }
                 self.commit(group).await?;
